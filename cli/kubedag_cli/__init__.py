@@ -1,0 +1,1 @@
+"""The `kubedag` command."""

@@ -1,0 +1,1 @@
+"""The DAG and DAGRun resources: their models, their validation and their CRDs."""

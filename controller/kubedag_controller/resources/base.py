@@ -1,0 +1,47 @@
+"""What all resource models share: camelCase names, no unknown fields, and a few field types."""
+
+import re
+from typing import Annotated, Any, Final
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+GROUP: Final = "kubedag.io"
+VERSION: Final = "v1alpha1"
+API_VERSION: Final = f"{GROUP}/{VERSION}"
+
+_UNITS: Final = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_PART: Final = r"([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d)"
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=False,
+        serialize_by_alias=True,
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+    )
+
+    def dump(self) -> dict[str, Any]:
+        """The model as it would be written in a manifest."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, str) and re.fullmatch(f"({_PART})+", value):
+        return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, value))
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < float("inf"):
+        return value
+    raise ValueError(f"{value!r} is not a duration: write whole seconds, or text such as 500ms, 30s, 5m, 1h30m or 2d")
+
+
+Duration = Annotated[
+    float,
+    BeforeValidator(_seconds),
+    WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": f"^({_PART})+$"}),
+]
+Quantity = Annotated[str | int | float, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
+Json = Annotated[Any, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
+JsonObject = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]

@@ -1,0 +1,1 @@
+"""Runs attempts for the controller: the program in every task Pod and local task process."""

@@ -1,0 +1,25 @@
+"""Kubernetes names and label values for ids of any length or script."""
+
+import re
+import zlib
+
+_LABEL = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
+
+
+def slug(text: str, length: int) -> str:
+    """The part of `text` that a DNS label can hold. Different texts may give the same one, or an empty one."""
+    return re.sub("[^a-z0-9]+", "-", text.lower())[:length].strip("-")
+
+
+def resource_name(dag_id: str) -> str:
+    """A readable name. Underscores become dashes; an id that loses more than that gains a checksum."""
+    plain = dag_id.replace("_", "-")
+    return plain if plain == slug(dag_id, 63) else _with_checksum(dag_id)
+
+
+def label_value(text: str) -> str:
+    return text if _LABEL.fullmatch(text) else _with_checksum(text)
+
+
+def _with_checksum(text: str) -> str:
+    return f"{slug(text, 54)}-{zlib.crc32(text.encode()):08x}".lstrip("-")

@@ -1,0 +1,131 @@
+"""What runners and the controller say to each other: plain JSON, so that a runner starts without a library.
+
+Results are stored in the journal as they arrive, so a change to `Result` or `Stored` is a change of stored format.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Final, Literal, NotRequired, TypedDict
+
+PROTOCOL: Final = 1
+RETURN_KEY: Final = "return_value"
+
+Subscripts = Sequence[str | int]
+"""A way into a task's output. Empty is the return value. A first text subscript names an XCom key."""
+
+Outcome = Literal["success", "skipped", "failed", "aborted", "waiting", "interrupted"]
+"""`failed` may be retried and `aborted` may not. `waiting` asks to run again later. `interrupted` lost its Pod."""
+
+Callback = Literal["success", "failure", "retry"]
+
+
+class Stored(TypedDict):
+    """One encoded XCom value: either `text`, or `object` and `size`. The controller reads only those three."""
+
+    format: str
+    """The encoding and its version."""
+    text: NotRequired[str]
+    object: NotRequired[str]
+    """A key in the bucket, relative to the run's folder."""
+    size: NotRequired[int]
+    items: NotRequired[int]
+    """The object holds this many items, each of which can be read alone."""
+    backend: NotRequired[str]
+    """The producer's custom XCom backend."""
+
+
+class RunInfo(TypedDict):
+    """What is the same for every attempt of a run. Dates are ISO 8601 with an offset."""
+
+    dag_id: str
+    run_id: str
+    run_type: Literal["manual", "scheduled"]
+    logical_date: str
+    created: str
+    conf: dict[str, Any]
+    spec: dict[str, Any]
+    """The DAG resource's spec without fields at their defaults: only `code` for a DAG written in Python.
+
+    For one written in YAML it is whole, with `defaults` merged into each task, durations in seconds, and each task's
+    `after` listing every direct upstream task by id, those implied by references and groups included.
+    """
+
+
+class Assignment(TypedDict):
+    """One attempt to carry out.
+
+    An `index` that is shorter than the task's mapping depth asks for the `size` of the next expansion instead.
+    """
+
+    attempt: int
+    """Unique within the run."""
+    task: str
+    """Empty for a callback of the DAG itself."""
+    index: list[int]
+    try_number: int
+    first_started: float
+    """When this try first began, in Unix seconds. It is earlier than now for one that ended in `waiting` before."""
+    prefix: str
+    """The attempt writes objects only under this."""
+    inline_limit: int
+    """The most bytes that one value or the log may take in the result; more goes to the bucket."""
+    measure: list[tuple[Subscripts, bool]]
+    """Outputs that are expanded over, whose lengths the result must give, and whether each may be absent."""
+    inputs: dict[str, dict[str, Stored]]
+    """All XComs of some upstream tasks that have exactly one instance in view, to save asking for them."""
+    timeout: NotRequired[float]
+    reuse: NotRequired[bool]
+    """The runner will be offered more attempts after this one."""
+    callback: NotRequired[Callback]
+    """Run only this callback, as the attempt that should have run it could not."""
+    error: NotRequired[str]
+    """With `callback`: why the task or the run failed."""
+
+
+class Result(TypedDict):
+    outcome: Outcome
+    xcom: NotRequired[dict[str, Stored]]
+    lengths: NotRequired[dict[str, int]]
+    """By `length_name`."""
+    size: NotRequired[int]
+    skip: NotRequired[list[str]]
+    """Downstream tasks that a branch or short circuit rules out."""
+    until: NotRequired[float]
+    """With `waiting`: when to run again, in Unix seconds."""
+    error: NotRequired[str]
+    """One line that says why the attempt did not succeed."""
+    traceback: NotRequired[str]
+    """From the user's code down."""
+    died: NotRequired[bool]
+    """The task's process ended without a word, so its callbacks have not run."""
+    log: NotRequired[str]
+    """The end of the log, after `log_chunks` objects. Bytes that are not UTF-8 stand as surrogate escapes."""
+    log_chunks: NotRequired[int]
+
+
+class ValueQuery(TypedDict):
+    """Asks for `key` from the instances of `task` whose index starts with `index`, in index order."""
+
+    task: str
+    index: list[int]
+    key: str
+    offset: int
+    limit: int
+
+
+class ValuePage(TypedDict):
+    total: int
+    """How many of the instances hold the key."""
+    values: list[tuple[list[int], Stored]]
+    """Each with its instance's index. There may be fewer than asked for, but at least one if any remain."""
+
+
+class InstanceState(TypedDict):
+    task: str
+    index: list[int]
+    state: str
+    tries: int
+
+
+def length_name(subscripts: Subscripts) -> str:
+    return json.dumps(list(subscripts))

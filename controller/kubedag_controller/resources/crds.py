@@ -1,0 +1,119 @@
+"""The CustomResourceDefinitions, generated from the models. Run this module to rewrite crds/."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from kubedag_controller.resources.base import GROUP, VERSION
+from kubedag_controller.resources.dag import DagSpec
+from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.status import DagStatus, RunStatus
+
+Schema = dict[str, Any]
+
+# Defaults stay out so that a stored resource holds only what its author wrote.
+_DROPPED = ("title", "default", "$defs")
+
+
+def _structural(schema: Schema, definitions: Schema) -> Schema:
+    """Rewrite pydantic's JSON Schema as the subset that Kubernetes accepts."""
+    schema = dict(schema)
+    if "anyOf" in schema:
+        (only,) = (branch for branch in schema.pop("anyOf") if branch != {"type": "null"})
+        schema = only | schema
+    if "$ref" in schema:
+        schema = definitions[schema.pop("$ref").rpartition("/")[2]] | schema
+    if schema.get("additionalProperties") is False:
+        del schema["additionalProperties"]
+    if "properties" in schema:
+        schema["properties"] = {name: _structural(field, definitions) for name, field in schema["properties"].items()}
+    for key in ("items", "additionalProperties"):
+        if key in schema:
+            schema[key] = _structural(schema[key], definitions)
+    return {key: value for key, value in schema.items() if key not in _DROPPED}
+
+
+def _schema(model: type[BaseModel], description: str) -> Schema:
+    schema = model.model_json_schema()
+    return _structural(schema, schema.get("$defs", {})) | {"description": description}
+
+
+def _column(name: str, path: str, kind: str = "string") -> Schema:
+    return {"name": name, "type": kind, "jsonPath": path}
+
+
+def _crd(kind: str, description: str, spec: Schema, status: Schema, columns: list[Schema]) -> Schema:
+    plural = f"{kind.lower()}s"
+    root = {
+        "description": description,
+        "type": "object",
+        "required": ["spec"],
+        "properties": {"spec": spec, "status": status},
+    }
+    version = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": [*columns, _column("Age", ".metadata.creationTimestamp", "date")],
+        "schema": {"openAPIV3Schema": root},
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{GROUP}"},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural, "singular": kind.lower(), "categories": ["kubedag"]},
+            "versions": [version],
+        },
+    }
+
+
+def definitions() -> list[Schema]:
+    ready = '.status.conditions[?(@.type=="Ready")]'
+    immutable = {"rule": "self == oldSelf", "message": "a DAGRun cannot be changed: create a new one"}
+    return [
+        _crd(
+            "DAG",
+            "A pipeline: tasks, and the order and values between them.",
+            _schema(DagSpec, "The tasks and how to run them."),
+            _schema(DagStatus, "Whether the DAG can run."),
+            [
+                _column("Schedule", ".spec.schedule"),
+                _column("Tasks", ".status.tasks", "integer"),
+                _column("Ready", f"{ready}.status"),
+                _column("Message", f"{ready}.message"),
+            ],
+        ),
+        _crd(
+            "DAGRun",
+            "One run of a DAG. It keeps the version of the DAG that it began with.",
+            _schema(RunSpec, "What to run. It cannot be changed.") | {"x-kubernetes-validations": [immutable]},
+            _schema(RunStatus, "A summary of the run."),
+            [
+                _column("DAG", ".spec.dag"),
+                _column("Phase", ".status.phase"),
+                _column("Progress", ".status.progress"),
+                _column("Duration", ".status.duration"),
+                _column("Message", ".status.message"),
+            ],
+        ),
+    ]
+
+
+def files() -> dict[str, str]:
+    header = "# Generated from controller/kubedag_controller/resources by `make crds`.\n"
+    return {
+        f"{crd['metadata']['name']}.yaml": header + yaml.safe_dump(crd, sort_keys=False, width=120)
+        for crd in definitions()
+    }
+
+
+if __name__ == "__main__":
+    Path("crds").mkdir(exist_ok=True)
+    for name, text in files().items():
+        Path("crds", name).write_text(text)

@@ -1,0 +1,37 @@
+"""The DAGRun resource. It chooses a DAG and its parameters, and nothing else."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import AwareDatetime, BeforeValidator, Field, WithJsonSchema
+
+from kubedag_controller.resources.base import Model
+
+MAX_CONF_BYTES = 256 * 1024
+
+
+def _conf(value: object) -> object:
+    conf = json.loads(value) if isinstance(value, str) else value
+    if not isinstance(conf, dict):
+        raise ValueError('must be an object such as {"name": "value"}')
+    if len(json.dumps(conf)) > MAX_CONF_BYTES:
+        raise ValueError(f"is larger than {MAX_CONF_BYTES // 1024} KiB: pass the location of the data instead")
+    return conf
+
+
+Conf = Annotated[dict[str, Any], BeforeValidator(_conf), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
+
+
+class RunSpec(Model):
+    dag: str = Field(min_length=1, max_length=253, description="The name of a DAG in this namespace.")
+    conf: Conf = Field(
+        {},
+        description="Values for the DAG's params: an object, or its JSON as text, "
+        "which keeps key order, 1.0 and very large integers as they are.",
+    )
+    logical_date: AwareDatetime | None = Field(
+        None, description="The date that the run is about, such as 2026-01-02T00:00:00Z. Default: its creation time."
+    )
+    run_id: str | None = Field(
+        None, min_length=1, max_length=250, description="The id that tasks see. Default: the resource's name."
+    )

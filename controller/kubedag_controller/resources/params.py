@@ -1,0 +1,45 @@
+"""Params: a run's conf laid over the DAG's defaults, and checked before anything starts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from kubedag_controller.resources.dag import DagSpec, Param
+from kubedag_controller.resources.problems import Invalid, did_you_mean
+from kubedag_controller.resources.references import ParamValue, leaves, sources
+
+
+def resolve_params(spec: DagSpec, conf: dict[str, Any]) -> dict[str, Any]:
+    values = {param.name: param.default for param in spec.params if not param.required} | conf
+    problems: list[str] = []
+    for param in spec.params:
+        if param.name in values:
+            problems += misfits(param, values[param.name])
+        else:
+            problems.append(f"param {param.name!r} needs a value in conf{did_you_mean(param.name, conf)}")
+    for item in (*spec.groups, *spec.tasks):
+        for leaf in leaves(sources(item, compiled=spec.code is not None)):
+            if isinstance(leaf, ParamValue) and not isinstance(values.get(leaf.name, []), list | dict):
+                problems.append(f"param {leaf.name!r} must be a list, since {item.id!r} expands over it")
+    if problems:
+        raise Invalid(*problems)
+    return values
+
+
+def misfits(param: Param, value: Any) -> Iterator[str]:
+    if not param.json_schema:
+        return
+    # Imported late: it doubles the start-up time of a local run.
+    import jsonschema
+    import referencing.exceptions
+
+    kind = jsonschema.validators.validator_for(param.json_schema, default=jsonschema.Draft202012Validator)
+    try:
+        kind.check_schema(param.json_schema)
+        # With its default registry, the library would fetch any URL that a schema names.
+        validator = kind(param.json_schema, format_checker=jsonschema.FormatChecker(), registry=referencing.Registry())
+        if error := jsonschema.exceptions.best_match(validator.iter_errors(value)):
+            yield f"param {param.name!r}: {error.message}"
+    except jsonschema.SchemaError as error:
+        yield f"param {param.name!r} has a bad schema: {error.message}"
+    except referencing.exceptions.Unresolvable as error:
+        yield f"param {param.name!r} has a bad schema: it cannot refer to {error.ref!r}"

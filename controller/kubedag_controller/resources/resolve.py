@@ -1,0 +1,158 @@
+"""From a DAG as it was written to one that can run: checked, with every edge and setting spelt out per task."""
+
+import graphlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from kubedag_controller.resources.dag import DagSpec, Group, Task, TaskOptions
+from kubedag_controller.resources.params import misfits
+from kubedag_controller.resources.pod import PodOptions
+from kubedag_controller.resources.problems import Invalid, did_you_mean
+from kubedag_controller.resources.references import (
+    GroupItem,
+    Output,
+    ParamValue,
+    Source,
+    leaves,
+    producers,
+    references,
+    sources,
+)
+from kubedag_controller.resources.task_checks import body_problems, shape_problems
+
+# Pod options are layered rather than replaced, which the Pod builder does.
+_INHERITED = TaskOptions.model_fields.keys() - PodOptions.model_fields.keys()
+
+
+def resolve(spec: DagSpec) -> DagSpec:
+    """The spec with `after` naming each task's direct upstream tasks, and with its defaults filled in."""
+    outline = _Outline(spec)
+    for check in (outline.id_problems, outline.link_problems):
+        if problems := list(check()):
+            raise Invalid(*problems)
+    upstream = outline.upstream()
+    _refuse_cycles({task.id: [*upstream[task.id], *outline.awaited(task)] for task in spec.tasks}, "tasks")
+    tasks = [task.model_copy(update=_inherited(spec, task) | {"after": upstream[task.id]}) for task in spec.tasks]
+    return spec.model_copy(update={"tasks": tasks})
+
+
+def enclosing(item: Task | Group, groups: dict[str, Group]) -> list[Group]:
+    """The groups around an item, outermost first."""
+    return [] if item.group is None else [*enclosing(groups[item.group], groups), groups[item.group]]
+
+
+def _inherited(spec: DagSpec, task: Task) -> dict[str, Any]:
+    if spec.defaults is None:
+        return {}
+    return {name: getattr(spec.defaults, name) for name in _INHERITED if getattr(task, name) is None}
+
+
+def _refuse_cycles(edges: dict[str, list[str]], what: str) -> None:
+    try:
+        graphlib.TopologicalSorter(edges).prepare()
+    except graphlib.CycleError as error:
+        raise Invalid(f"the {what} form a cycle: {' -> '.join(error.args[1])}") from None
+
+
+class _Outline:
+    def __init__(self, spec: DagSpec) -> None:
+        self.spec = spec
+        self.compiled = spec.code is not None
+        self.tasks = {task.id: task for task in spec.tasks}
+        self.groups = {group.id: group for group in spec.groups}
+        self.items: list[Task | Group] = [*spec.tasks, *spec.groups]
+
+    def id_problems(self) -> Iterator[str]:
+        for what, names in (("id", [i.id for i in self.items]), ("param", [p.name for p in self.spec.params])):
+            yield from (f"the {what} {name!r} is used twice" for name, count in Counter(names).items() if count > 1)
+        for item in self.items:
+            if item.group is not None and item.group not in self.groups:
+                yield f"{_title(item)}: there is no group {item.group!r}{did_you_mean(item.group, self.groups)}"
+        _refuse_cycles({group.id: [group.group] for group in self.spec.groups if group.group}, "groups")
+
+    def link_problems(self) -> Iterator[str]:
+        for item in self.items:
+            try:
+                problems = list(self._item_problems(item))
+            except Invalid as error:
+                problems = list(error.problems)
+            yield from (f"{_title(item)}: {problem}" for problem in problems)
+        for param in self.spec.params:
+            # A null default that does not fit is how Airflow DAGs ask every run for a value.
+            if param.default is not None:
+                yield from misfits(param, param.default)
+        if code := self.spec.code:
+            for name in (code.file, *code.sources):
+                if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+                    yield f"code: {name!r} must be a relative path that stays inside its folder"
+            if code.folder is None and code.file not in code.sources:
+                yield f"code: {code.file!r} is not among the sources"
+
+    def _item_problems(self, item: Task | Group) -> Iterator[str]:
+        yield from shape_problems(item)
+        if isinstance(item, Task) and not self.compiled:
+            # Another image may hold a newer Python than this one, with syntax that is unknown here.
+            own_image = item.image or (self.spec.defaults and self.spec.defaults.image)
+            yield from body_problems(item, parse_python=not own_image)
+        for name in item.after:
+            if name not in self.tasks and name not in self.groups:
+                yield f"there is no task {name!r} to run after{did_you_mean(name, [*self.tasks, *self.groups])}"
+        reads = self._reads(item)
+        for name in producers(reads):
+            if name not in self.tasks:
+                yield f"there is no task {name!r} to take a value from{did_you_mean(name, self.tasks)}"
+        for read in reads:
+            if isinstance(read, ParamValue) and read.name not in (known := [p.name for p in self.spec.params]):
+                yield f"there is no param {read.name!r}{did_you_mean(read.name, known)}"
+            if isinstance(read, GroupItem) and not any(
+                read.name in group.expand or group.expand_kwargs is not None for group in enclosing(item, self.groups)
+            ):
+                yield f"no group around it expands {read.name!r}"
+
+    def _reads(self, item: Task | Group) -> list[Source]:
+        found = list(leaves(sources(item, compiled=self.compiled)))
+        if not self.compiled:
+            arguments = item.args if isinstance(item, Task) else {}
+            found += references([*arguments.values(), *item.expand.values(), item.expand_kwargs])
+        return found
+
+    def awaited(self, task: Task) -> list[str]:
+        """The tasks that decide how many instances this one has."""
+        scopes: list[Task | Group] = [*enclosing(task, self.groups), task]
+        return [name for scope in scopes for name in producers(sources(scope, compiled=self.compiled))]
+
+    def upstream(self) -> dict[str, list[str]]:
+        if self.compiled:
+            return {task.id: list(dict.fromkeys(task.after)) for task in self.spec.tasks}
+        named = {
+            item.id: [*item.after, *(read.task for read in self._reads(item) if isinstance(read, Output))]
+            for item in self.items
+        }
+        edges: dict[str, dict[str, None]] = {}
+        members: dict[str, list[str]] = {group: [] for group in self.groups}
+        for task in self.spec.tasks:
+            edges[task.id] = dict.fromkeys(name for name in named[task.id] if name in self.tasks)
+            for group in enclosing(task, self.groups):
+                members[group.id].append(task.id)
+
+        def firsts(name: str) -> list[str]:
+            inside = set(members.get(name, ()))
+            return [task for task in members[name] if inside.isdisjoint(edges[task])] if name in members else [name]
+
+        def lasts(name: str) -> list[str]:
+            work = [task for task in members.get(name, ()) if self.tasks[task].role != "teardown"]
+            followed = {before for task in work for before in edges[task]}
+            return [task for task in work if task not in followed] if name in members else [name]
+
+        # Inner edges go first, since they decide where the groups around them begin and end.
+        for item in sorted(self.items, key=lambda item: -len(enclosing(item, self.groups))):
+            before = dict.fromkeys(task for name in named[item.id] for task in lasts(name))
+            for first in firsts(item.id):
+                edges[first] |= before
+        return {task: list(before) for task, before in edges.items()}
+
+
+def _title(item: Task | Group) -> str:
+    return f"{type(item).__name__.lower()} {item.id!r}"

@@ -1,0 +1,47 @@
+"""What can be wrong within one task or group, beyond what its schema says."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from kubedag_controller.resources.dag import Group, Task
+
+_ID = re.compile(r"[\w.-]+")
+_IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
+_KINDS = ("python", "callable", "bash", "sql", "operator", "empty")
+
+
+def shape_problems(item: Task | Group) -> Iterator[str]:
+    if isinstance(item, Task) and not _ID.fullmatch(item.id):
+        yield "an id may hold only letters, digits, dots, dashes and underscores"
+    if item.expand and item.expand_kwargs is not None:
+        yield "give expand or expandKwargs, not both"
+
+
+def body_problems(task: Task, *, parse_python: bool) -> Iterator[str]:
+    """For a task written in YAML."""
+    kinds = [kind for kind in _KINDS if getattr(task, kind) not in (None, False)]
+    if len(kinds) != 1:
+        yield f"needs exactly one of {', '.join(_KINDS)}, and has {' and '.join(kinds) or 'none'}"
+    for kind in ("callable", "operator"):
+        if (name := getattr(task, kind)) is not None and not _IMPORTABLE.fullmatch(name):
+            yield f"{kind} must be written as package.module:name, not {name!r}"
+    modes = [task.branch, task.short_circuit, task.sensor is not None]
+    if sum(modes) > 1 or (any(modes) and (task.sql or task.operator or task.empty)):
+        yield "only one of branch, shortCircuit and sensor can be set, and only with python, callable or bash"
+    for name in task.args.keys() & task.expand.keys():
+        yield f"{name!r} is in both args and expand"
+    if task.python is not None and parse_python:
+        yield from _python_problems(task.python)
+
+
+def _python_problems(source: str) -> Iterator[str]:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError as error:
+        yield f"syntax error in line {error.lineno} of its python: {error.msg}"
+    except (ValueError, RecursionError, MemoryError) as error:
+        yield f"its python cannot be parsed: {error}"
+    else:
+        if not any(isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) for node in tree.body):
+            yield "its python defines no function to call"

@@ -1,0 +1,553 @@
+# Generated from controller/kubedag_controller/resources by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: dags.kubedag.io
+spec:
+  group: kubedag.io
+  scope: Namespaced
+  names:
+    kind: DAG
+    plural: dags
+    singular: dag
+    categories:
+    - kubedag
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Tasks
+      type: integer
+      jsonPath: .status.tasks
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        description: 'A pipeline: tasks, and the order and values between them.'
+        type: object
+        required:
+        - spec
+        properties:
+          spec:
+            properties:
+              dagId:
+                maxLength: 250
+                minLength: 1
+                type: string
+                description: 'The id that tasks see. Default: the resource''s name.'
+              description:
+                type: string
+                description: What it does, for people.
+              tags:
+                description: Words to find it by.
+                items:
+                  type: string
+                type: array
+              schedule:
+                type: string
+                description: '@once runs it when first applied. Without one, a DAGRun runs it.'
+              maxActiveTasks:
+                description: 'The most instances that one run runs at once. Default: 16.'
+                minimum: 1
+                type: integer
+              runTimeout:
+                pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                x-kubernetes-int-or-string: true
+                description: Fail a run that lasts longer than this.
+              failFast:
+                description: Stop the whole run, except teardowns, at the first failed task.
+                type: boolean
+              nativeTemplates:
+                description: Templates give Python values instead of text.
+                type: boolean
+              params:
+                description: Inputs that a run may set.
+                items:
+                  properties:
+                    name:
+                      description: The key under which a run's conf sets it and tasks read it.
+                      maxLength: 250
+                      minLength: 1
+                      type: string
+                    default:
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Its value unless a run's conf gives another.
+                    required:
+                      description: 'There is no default: every run must give a value.'
+                      type: boolean
+                    description:
+                      type: string
+                      description: What it means, for people.
+                    schema:
+                      description: 'A JSON Schema that the value must fit, such as {type: integer, minimum: 1}.'
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              defaults:
+                properties:
+                  image:
+                    minLength: 1
+                    type: string
+                    description: 'An image with kubedag in it. Default: the runner image.'
+                  resources:
+                    properties:
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'What the task needs, such as cpu: 500m.'
+                        type: object
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'What it may not exceed, such as memory: 2Gi.'
+                        type: object
+                    type: object
+                    description: CPU, memory and devices of the task's container.
+                  env:
+                    description: Environment variables, added to those of the defaults.
+                    items:
+                      properties:
+                        name:
+                          description: The variable's name.
+                          minLength: 1
+                          type: string
+                        value:
+                          type: string
+                          description: Its value, as text. $(NAME) is not expanded.
+                        valueFrom:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: A Secret, ConfigMap or field to read, as in a Pod.
+                      required: &id001
+                      - name
+                      type: object
+                    type: array
+                  serviceAccountName:
+                    type: string
+                    description: Run as this ServiceAccount, with its API token mounted. By default a task has no API token.
+                  imagePullSecrets:
+                    description: Secrets for pulling the image.
+                    items:
+                      properties:
+                        name:
+                          description: A Secret in the DAG's namespace.
+                          type: string
+                      required: &id002
+                      - name
+                      type: object
+                    type: array
+                  podTemplate:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Pod metadata and spec to merge in. Lists of named things merge by name, and the task's container
+                      is named task.
+                  retries:
+                    minimum: 0
+                    type: integer
+                    description: 'Further tries after a failure. Default: 0.'
+                  retryDelay:
+                    pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                    x-kubernetes-int-or-string: true
+                    description: 'The pause before a retry. Default: 5m.'
+                  retryBackoff:
+                    minimum: 1
+                    type: number
+                    description: Multiply the pause by this after each try.
+                  maxRetryDelay:
+                    pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                    x-kubernetes-int-or-string: true
+                    description: 'The longest pause that backoff reaches. Default: 1d.'
+                  disruptionRetries:
+                    minimum: 0
+                    type: integer
+                    description: 'Further attempts after the Pod is evicted, deleted or lost, which use none of retries. Set
+                      0 for a task that must never start twice. Default: 3.'
+                  timeout:
+                    pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                    x-kubernetes-int-or-string: true
+                    description: Fail a try that runs longer than this.
+                  priority:
+                    type: integer
+                    description: 'Among a run''s ready tasks, higher ones start first. Default: 1.'
+                  maxActive:
+                    minimum: 1
+                    type: integer
+                    description: The most instances of the task that a run runs at once.
+                  reusePods:
+                    type: boolean
+                    description: 'Let one Pod serve many instances of the run, each in a fresh process. Default: false.'
+                  queue:
+                    type: string
+                    description: The Pod's kubedag.io/queue label.
+                  xcomBackend:
+                    type: string
+                    description: A BaseXCom subclass that encodes the values, as module.Class.
+                type: object
+                description: Settings for each task that does not give its own.
+              callbacks:
+                description: 'Written by the compiler: the DAG''s callbacks, which run in a Pod when a run ends.'
+                items:
+                  enum:
+                  - success
+                  - failure
+                  type: string
+                type: array
+              groups:
+                description: Sets of tasks that are ordered or mapped together.
+                items:
+                  properties:
+                    expand:
+                      description: 'Run once per item, with the item as this argument. Each value is a list, {fromTask: id},
+                        {fromParam: name}, {fromItem: name}, {zip: [...]} or {concat: [...]}. Several arguments give every
+                        combination; the alphabetically last one varies fastest.'
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    expandKwargs:
+                      description: Like one value of expand, with each item a set of arguments.
+                      x-kubernetes-preserve-unknown-fields: true
+                    id:
+                      description: Unique among the DAG's tasks and groups.
+                      maxLength: 250
+                      minLength: 1
+                      type: string
+                    description:
+                      type: string
+                      description: What it is for, for people.
+                    group:
+                      maxLength: 250
+                      minLength: 1
+                      type: string
+                      description: The group that this one is in.
+                    after:
+                      description: Tasks or groups that the group's first tasks wait for.
+                      items:
+                        maxLength: 250
+                        minLength: 1
+                        type: string
+                      type: array
+                  required:
+                  - id
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - id
+                x-kubernetes-list-type: map
+              tasks:
+                description: The steps. Without code, each has one of python, callable, bash, sql, operator or empty.
+                items:
+                  properties:
+                    image:
+                      minLength: 1
+                      type: string
+                      description: 'An image with kubedag in it. Default: the runner image.'
+                    resources:
+                      properties:
+                        requests:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: 'What the task needs, such as cpu: 500m.'
+                          type: object
+                        limits:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: 'What it may not exceed, such as memory: 2Gi.'
+                          type: object
+                      type: object
+                      description: CPU, memory and devices of the task's container.
+                    env:
+                      description: Environment variables, added to those of the defaults.
+                      items:
+                        properties:
+                          name:
+                            description: The variable's name.
+                            minLength: 1
+                            type: string
+                          value:
+                            type: string
+                            description: Its value, as text. $(NAME) is not expanded.
+                          valueFrom:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: A Secret, ConfigMap or field to read, as in a Pod.
+                        required: *id001
+                        type: object
+                      type: array
+                    serviceAccountName:
+                      type: string
+                      description: Run as this ServiceAccount, with its API token mounted. By default a task has no API token.
+                    imagePullSecrets:
+                      description: Secrets for pulling the image.
+                      items:
+                        properties:
+                          name:
+                            description: A Secret in the DAG's namespace.
+                            type: string
+                        required: *id002
+                        type: object
+                      type: array
+                    podTemplate:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Pod metadata and spec to merge in. Lists of named things merge by name, and the task's
+                        container is named task.
+                    retries:
+                      minimum: 0
+                      type: integer
+                      description: 'Further tries after a failure. Default: 0.'
+                    retryDelay:
+                      pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                      x-kubernetes-int-or-string: true
+                      description: 'The pause before a retry. Default: 5m.'
+                    retryBackoff:
+                      minimum: 1
+                      type: number
+                      description: Multiply the pause by this after each try.
+                    maxRetryDelay:
+                      pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                      x-kubernetes-int-or-string: true
+                      description: 'The longest pause that backoff reaches. Default: 1d.'
+                    disruptionRetries:
+                      minimum: 0
+                      type: integer
+                      description: 'Further attempts after the Pod is evicted, deleted or lost, which use none of retries.
+                        Set 0 for a task that must never start twice. Default: 3.'
+                    timeout:
+                      pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                      x-kubernetes-int-or-string: true
+                      description: Fail a try that runs longer than this.
+                    priority:
+                      type: integer
+                      description: 'Among a run''s ready tasks, higher ones start first. Default: 1.'
+                    maxActive:
+                      minimum: 1
+                      type: integer
+                      description: The most instances of the task that a run runs at once.
+                    reusePods:
+                      type: boolean
+                      description: 'Let one Pod serve many instances of the run, each in a fresh process. Default: false.'
+                    queue:
+                      type: string
+                      description: The Pod's kubedag.io/queue label.
+                    xcomBackend:
+                      type: string
+                      description: A BaseXCom subclass that encodes the values, as module.Class.
+                    expand:
+                      description: 'Run once per item, with the item as this argument. Each value is a list, {fromTask: id},
+                        {fromParam: name}, {fromItem: name}, {zip: [...]} or {concat: [...]}. Several arguments give every
+                        combination; the alphabetically last one varies fastest.'
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    expandKwargs:
+                      description: Like one value of expand, with each item a set of arguments.
+                      x-kubernetes-preserve-unknown-fields: true
+                    id:
+                      description: 'Unique among the DAG''s tasks and groups: letters, digits, dots, dashes, underscores.'
+                      maxLength: 250
+                      minLength: 1
+                      type: string
+                    description:
+                      type: string
+                      description: What it does, for people.
+                    python:
+                      type: string
+                      description: Python source. The last function that it defines is called.
+                    callable:
+                      type: string
+                      description: A function in the image, as module:name.
+                    bash:
+                      type: string
+                      description: A Bash script, as a Jinja template. Args are its environment; its last line is its value.
+                    sql:
+                      properties:
+                        connection:
+                          description: The id of the connection, as in AIRFLOW_CONN_<ID>.
+                          type: string
+                        query:
+                          description: The statement, as a Jinja template. The task's args are its bound parameters.
+                          type: string
+                      required:
+                      - connection
+                      - query
+                      type: object
+                      description: A SQL statement. The rows are the task's value.
+                    operator:
+                      type: string
+                      description: An operator class in the image, as module:Name, built from args.
+                    empty:
+                      description: Do nothing, and start no Pod.
+                      type: boolean
+                    args:
+                      description: 'Arguments by name. Text is a Jinja template. At any depth, {fromTask: id} is an upstream
+                        value (with path: [key, ...] a part of it, and with flatten: true a mapped task''s lists joined),
+                        {fromParam: name} a param, {fromItem: name} the item of a mapped group, and {literal: x} is x untouched.'
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    multipleOutputs:
+                      description: Also store each key of the returned dict as an XCom.
+                      type: boolean
+                    branch:
+                      description: The value names the next tasks to run. The others are skipped.
+                      type: boolean
+                    shortCircuit:
+                      description: A false value skips everything downstream.
+                      type: boolean
+                    sensor:
+                      properties:
+                        interval:
+                          description: 'The pause between two checks. Default: 60s.'
+                          pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                          x-kubernetes-int-or-string: true
+                        timeout:
+                          description: 'When to give up. Default: 7d.'
+                          pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                          x-kubernetes-int-or-string: true
+                        mode:
+                          description: reschedule frees the Pod between checks.
+                          enum:
+                          - poke
+                          - reschedule
+                          type: string
+                        softFail:
+                          description: Skip instead of failing on timeout.
+                          type: boolean
+                      type: object
+                      description: Repeat until the function is true or the script exits 0.
+                    after:
+                      description: Tasks or groups to wait for, besides those whose values it takes.
+                      items:
+                        maxLength: 250
+                        minLength: 1
+                        type: string
+                      type: array
+                    edgeLabels:
+                      additionalProperties:
+                        type: string
+                      description: Text to show on the edge from each upstream task.
+                      type: object
+                    triggerRule:
+                      enum:
+                      - all_success
+                      - all_failed
+                      - all_done
+                      - all_done_min_one_success
+                      - all_done_setup_success
+                      - all_skipped
+                      - one_success
+                      - one_failed
+                      - one_done
+                      - none_failed
+                      - none_failed_min_one_success
+                      - none_skipped
+                      - always
+                      type: string
+                      description: 'Which upstream outcomes let it run. Default: all_success.'
+                    group:
+                      maxLength: 250
+                      minLength: 1
+                      type: string
+                      description: The group that it is in.
+                    role:
+                      enum:
+                      - setup
+                      - teardown
+                      type: string
+                      description: A teardown runs once the work is done, if its setup succeeded, and cannot fail the run.
+                    failsRun:
+                      description: 'For a teardown: its failure fails the run after all.'
+                      type: boolean
+                    callbacks:
+                      description: 'Written by the compiler: callbacks to run in a new Pod when the task''s own has died.'
+                      items:
+                        enum:
+                        - failure
+                        - retry
+                        type: string
+                      type: array
+                  required:
+                  - id
+                  type: object
+                maxItems: 10000
+                type: array
+                x-kubernetes-list-map-keys:
+                - id
+                x-kubernetes-list-type: map
+              code:
+                properties:
+                  file:
+                    description: The Python file that defines the DAG, relative to sources or folder.
+                    type: string
+                  sources:
+                    additionalProperties:
+                      type: string
+                    description: The text of that file and those it needs, by relative path.
+                    type: object
+                  folder:
+                    type: string
+                    description: 'Instead of sources: the folder in the image that holds the files.'
+                required:
+                - file
+                type: object
+                description: 'Written by the compiler: the Python that the tasks come from.'
+            required:
+            - tasks
+            type: object
+            description: The tasks and how to run them.
+          status:
+            properties:
+              conditions:
+                description: 'Ready: the DAG is valid and can run. Scheduled: its schedule is being followed.'
+                items:
+                  properties:
+                    type:
+                      description: What is stated.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      type: string
+                    reason:
+                      description: Why, as one fixed word for programs.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation of the resource that this is about.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+              tasks:
+                type: integer
+                description: How many tasks it has.
+            type: object
+            description: Whether the DAG can run.

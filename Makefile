@@ -1,0 +1,46 @@
+# Each target works in a fresh clone: it sets up what it needs, and leaves the tools in .venv.
+.DEFAULT_GOAL := help
+.PHONY: help run test lint unit e2e format cluster kind images push crds lock
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+
+run: .venv/.base ## Run the first example on this machine, with no cluster
+	@.venv/bin/kubedag run examples/hello.yaml
+
+test: .venv/.dev ## Run every check: lint, unit and e2e
+	@scripts/test all
+
+lint: .venv/.dev ## Check style, types, import rules and shell scripts
+	@scripts/test lint
+
+unit: .venv/.dev ## Run the tests that need no cluster; ARGS go to pytest
+	@scripts/test unit $(ARGS)
+
+e2e: .venv/.dev ## Run the chart and end-to-end tests on a real cluster; ARGS go to pytest
+	@scripts/test e2e $(ARGS)
+
+format: .venv/.dev ## Fix what ruff can fix
+	@.venv/bin/ruff check --fix-only --quiet . && .venv/bin/ruff format .
+
+cluster: .venv/.dev ## Install this checkout on the test cluster (Debian, root, no Docker); ARGS go to helm
+	@scripts/deploy scripts/cluster $(ARGS)
+
+kind: .venv/.dev ## Install this checkout on a kind cluster; ARGS go to helm
+	@scripts/deploy scripts/kind $(ARGS)
+
+images: ## Build both images with Docker; PACKAGES="..." adds Python packages to the runner
+	@scripts/images build
+
+push: ## Build both images and push them to REGISTRY=registry.example.com/team
+	@scripts/images push
+
+crds: .venv/.base ## Regenerate crds/ from the resource models
+	@.venv/bin/python -m kubedag_controller.resources.crds
+
+lock: ## Pin requirements/*.txt after a change of dependencies; ARGS=--upgrade moves every pin
+	@scripts/venv uv && scripts/lock $(ARGS)
+
+.venv/.base .venv/.dev: .venv/.%: pyproject.toml $(wildcard requirements/*.txt)
+	@scripts/venv $*
+	@touch $@

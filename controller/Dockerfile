@@ -1,0 +1,30 @@
+# The controller. Build it from the repository's root.
+# It starts as runner_image/Dockerfile does, line for line, so that the two images share those layers.
+ARG BASE_IMAGE=python:3.11-slim
+
+FROM ${BASE_IMAGE} AS python
+ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1
+# The public image has no bytecode for the standard library, and a Pod that is not root cannot write it.
+RUN python -m compileall -q -j 0 -x '/(site-packages|tests?)/' \
+      "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
+    && useradd --uid 10001 --user-group --create-home kubedag
+
+FROM python AS wheel
+COPY requirements/build.txt /requirements/
+RUN pip install -q -r /requirements/build.txt
+COPY . /source
+RUN cd /source && python -m hatchling build --target wheel --directory /wheel
+
+FROM python
+COPY requirements/base.txt /requirements/
+RUN pip install -q -r /requirements/base.txt
+COPY requirements/cluster.txt /requirements/
+RUN pip install -q -r /requirements/cluster.txt
+
+# With no index, a dependency that `make lock` has not pinned fails the build.
+COPY --from=wheel /wheel /wheel
+RUN pip install -q --no-index --find-links /wheel 'kubedag[cluster]'
+
+USER 10001:10001
+EXPOSE 8080
+ENTRYPOINT ["python", "-m", "kubedag_controller"]

@@ -1,0 +1,36 @@
+{{/* The controller's name, which the release's other objects extend. It leaves room for their suffixes. */}}
+{{- define "kubedag.name" -}}
+{{- ternary .Release.Name (printf "%s-kubedag" .Release.Name) (contains "kubedag" .Release.Name) | trunc 42 | trimSuffix "-" -}}
+{{- end }}
+
+{{/* For objects outside the release's namespace, where another release could have the same name. */}}
+{{- define "kubedag.globalName" -}}
+{{- list .Release.Namespace (include "kubedag.name" .) | uniq | join "-" -}}
+{{- end }}
+
+{{- define "kubedag.storeName" -}}
+{{ include "kubedag.name" . }}-store
+{{- end }}
+
+{{- define "kubedag.labels" -}}
+app.kubernetes.io/name: kubedag
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{/* Takes (list $ COMPONENT). */}}
+{{- define "kubedag.selector" -}}
+app.kubernetes.io/name: kubedag
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{/* Takes (list $ "controller") or (list $ "runner"). */}}
+{{- define "kubedag.image" -}}
+{{- $top := first . -}}
+{{- $own := (get $top.Values (last .)).image -}}
+{{- $repository := $own.repository | default (printf "%s/kubedag-%s" $top.Values.image.registry (last .)) -}}
+{{ $repository }}:{{ $own.tag | default $top.Values.image.tag | default $top.Chart.AppVersion }}
+{{- end }}

@@ -1,0 +1,28 @@
+{{/* The controller's configuration file. */}}
+{{- define "kubedag.config" -}}
+{{- $store := pick .Values.store "bucket" "prefix" "region" "createBucket" }}
+{{- if and .Values.seaweedfs.enabled .Values.store.endpoint }}
+{{- fail "store.endpoint names your own store, so also set seaweedfs.enabled=false" }}
+{{- else if .Values.seaweedfs.enabled }}
+{{- $endpoint := printf "http://%s.%s.svc:8333" (include "kubedag.storeName" .) .Release.Namespace }}
+{{- $store = mergeOverwrite $store (dict "endpoint" $endpoint "createBucket" true) }}
+{{- else if .Values.store.endpoint }}
+{{- $store = set $store "endpoint" .Values.store.endpoint }}
+{{- end }}
+{{- $taskDefaults := dict "image" (include "kubedag.image" (list . "runner")) }}
+{{- range $field, $value := .Values.taskDefaults }}
+{{- if $value }}
+{{- $taskDefaults = set $taskDefaults $field $value }}
+{{- end }}
+{{- end -}}
+namespace: {{ .Release.Namespace | quote }}
+name: {{ include "kubedag.name" . }}
+port: 8080
+namespaces: {{ toJson .Values.namespaces }}
+maxPods: {{ int .Values.maxPods }}
+logLevel: {{ .Values.controller.logLevel }}
+store:
+  {{- toYaml $store | nindent 2 }}
+taskDefaults:
+  {{- toYaml $taskDefaults | nindent 2 }}
+{{- end }}

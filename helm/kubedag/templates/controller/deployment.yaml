@@ -1,0 +1,68 @@
+{{- $values := .Values.controller }}
+{{- $selector := include "kubedag.selector" (list . "controller") }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "kubedag.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "kubedag.labels" $ | nindent 4 }}
+    app.kubernetes.io/component: controller
+spec:
+  replicas: {{ $values.replicas }}
+  selector:
+    matchLabels:
+      {{- $selector | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (fromYaml $selector) $values.podLabels | toYaml | nindent 8 }}
+      annotations:
+        {{- merge (dict "checksum/config" (include "kubedag.config" . | sha256sum)) $values.podAnnotations | toYaml | nindent 8 }}
+    spec:
+      serviceAccountName: {{ include "kubedag.name" . }}
+      {{- include "kubedag.podFields" $values | nindent 6 }}
+      securityContext:
+        {{- include "kubedag.podSecurity" . | nindent 8 }}
+      containers:
+        - name: controller
+          image: {{ include "kubedag.image" (list . "controller") | quote }}
+          imagePullPolicy: {{ $values.imagePullPolicy }}
+          env:
+            - {name: KUBEDAG_CONFIG, value: /etc/kubedag/config.yaml}
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
+            {{- if include "kubedag.storeSecret" . }}
+            {{- include "kubedag.storeKeysEnv" . | nindent 12 }}
+            {{- end }}
+            {{- with $values.env }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - {name: http, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 1
+            failureThreshold: 120
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources: {{ toJson $values.resources }}
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            {{- include "kubedag.containerSecurity" . | nindent 12 }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/kubedag, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: config
+          configMap: {name: {{ include "kubedag.name" . }}}
+        - name: tmp
+          emptyDir: {}

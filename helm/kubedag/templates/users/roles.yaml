@@ -1,0 +1,37 @@
+{{- $name := include "kubedag.globalName" . }}
+{{- $readResources := "{apiGroups: [kubedag.io], resources: [dags, dagruns], verbs: [get, list, watch]}" }}
+{{- $readResults := "{apiGroups: [''], resources: [serviceaccounts/token], resourceNames: [kubedag-reader], verbs: [create]}" }}
+# Kubernetes' view role sees DAGs and runs, but not logs and XComs, which may hold secrets.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-aggregate-to-view
+  labels:
+    {{- include "kubedag.labels" $ | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - {{ $readResources }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-viewer
+  labels:
+    {{- include "kubedag.labels" $ | nindent 4 }}
+rules:
+  - {{ $readResources }}
+  - {{ $readResults }}
+---
+# Whoever writes a DAG runs Pods in its namespace, as holders of edit and admin already can.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-editor
+  labels:
+    {{- include "kubedag.labels" $ | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - {{ $readResources }}
+  - {{ $readResults }}
+  - {apiGroups: [kubedag.io], resources: [dags, dagruns], verbs: [create, update, patch, delete, deletecollection]}

@@ -1,0 +1,95 @@
+# Namespaces where DAGs may live. They must exist; the controller gets a Role in each and no rights in others.
+# An empty list means every namespace, through a ClusterRole.
+namespaces: [default]
+
+# The most task Pods that may exist at once, over all runs.
+maxPods: 500
+
+# Where `make push` put the two images. The default names are those that `make kind` loads.
+image:
+  registry: localhost
+  tag: "" # default: the chart's appVersion
+
+controller:
+  image:
+    repository: "" # default: <image.registry>/kubedag-controller
+    tag: "" # default: image.tag
+  imagePullPolicy: IfNotPresent
+  imagePullSecrets: []
+  # One replica leads and any others stand by.
+  replicas: 1
+  logLevel: INFO
+  serviceAccount:
+    # For workload identity, such as eks.amazonaws.com/role-arn.
+    annotations: {}
+  env: []
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+runner:
+  # The image of tasks that name none.
+  image:
+    repository: "" # default: <image.registry>/kubedag-runner
+    tag: "" # default: image.tag
+
+# What every task's Pod starts from; a DAG and its tasks override it. The Secrets and ServiceAccounts
+# named here are looked up in each DAG's own namespace.
+taskDefaults:
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+  env: []
+  serviceAccountName: ""
+  imagePullSecrets: []
+  # Pod metadata and spec to merge in. The task's container is named task.
+  podTemplate: {}
+
+# The bucket for journals, XComs and logs. To use your own, set seaweedfs.enabled to false.
+store:
+  bucket: kubedag
+  prefix: ""
+  region: us-east-1
+  # Empty for AWS. Task Pods use it too, so give a Service in full: http://minio.storage.svc:9000
+  endpoint: ""
+  # The bundled store's bucket is always created.
+  createBucket: false
+  credentials:
+    # A Secret in the release's namespace. Without one, the bundled store gets generated keys,
+    # and your own store is reached by workload identity.
+    secretName: ""
+    accessKeyIdKey: AWS_ACCESS_KEY_ID
+    secretAccessKeyKey: AWS_SECRET_ACCESS_KEY
+
+# The bundled store: one Pod on one volume.
+seaweedfs:
+  enabled: true
+  image:
+    repository: chrislusf/seaweedfs
+    tag: "4.18"
+  imagePullPolicy: IfNotPresent
+  imagePullSecrets: []
+  # The claim outlives `helm uninstall`.
+  volume:
+    size: 10Gi
+    storageClassName: "" # default: the cluster's
+  # Admits only the controller and the DAG namespaces, and only to the S3 port.
+  networkPolicy: true
+  # The user and group that own the data. null leaves them to a platform that assigns its own.
+  runAsUser: 1000
+  resources:
+    requests: {cpu: 50m, memory: 192Mi}
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+crds:
+  # They upgrade with the release and outlive it. Turn this off in all releases but one.
+  install: true

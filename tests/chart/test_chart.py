@@ -1,0 +1,236 @@
+"""What the chart renders. These need helm but no cluster."""
+
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import pytest
+import yaml
+
+from kubedag.version import __version__
+
+ROOT = Path(__file__).parents[2]
+CHART = ROOT / "helm/kubedag"
+OWN_STORE = {"seaweedfs": {"enabled": False}}
+
+Manifest = dict[str, Any]
+
+pytestmark = pytest.mark.skipif(not shutil.which("helm"), reason="needs helm: run `make e2e`")
+
+
+class HelmError(Exception):
+    pass
+
+
+def helm(*arguments: str | Path, stdin: str = "") -> str:
+    done = subprocess.run(["helm", *arguments], input=stdin, capture_output=True, text=True)
+    if done.returncode:
+        raise HelmError(done.stdout + done.stderr)
+    return done.stdout
+
+
+def render(chart: Path = CHART, release: str = "kubedag", namespace: str = "kubedag", **values: Any) -> list[Manifest]:
+    arguments = ["--namespace", namespace, "--kube-version", "1.29.0", "--values", "-"]
+    text = helm("template", release, chart, *arguments, stdin=yaml.safe_dump(values))
+    return [manifest for manifest in yaml.safe_load_all(text) if manifest]
+
+
+def of_kind(manifests: list[Manifest], *kinds: str) -> list[Manifest]:
+    return [manifest for manifest in manifests if manifest["kind"] in kinds]
+
+
+def config(manifests: list[Manifest]) -> dict[str, Any]:
+    [config_map] = of_kind(manifests, "ConfigMap")
+    return yaml.safe_load(config_map["data"]["config.yaml"])
+
+
+def pod(manifests: list[Manifest], kind: str = "Deployment") -> Manifest:
+    [workload] = of_kind(manifests, kind)
+    return workload["spec"]["template"]
+
+
+def env(template: Manifest) -> dict[str, Any]:
+    [container] = template["spec"]["containers"]
+    return {variable["name"]: variable.get("value") or variable["valueFrom"] for variable in container["env"]}
+
+
+def controller_rights(manifests: list[Manifest]) -> dict[str | None, dict[str, set[str]]]:
+    """The verbs that the controller has on each resource, by namespace. None is the whole cluster."""
+    roles = {
+        (role["metadata"].get("namespace"), role["metadata"]["name"]): role["rules"]
+        for role in of_kind(manifests, "Role", "ClusterRole")
+    }
+    rights: dict[str | None, dict[str, set[str]]] = {}
+    for binding in of_kind(manifests, "RoleBinding", "ClusterRoleBinding"):
+        if binding["subjects"] == [{"kind": "ServiceAccount", "name": "kubedag", "namespace": "kubedag"}]:
+            namespace = binding["metadata"].get("namespace")
+            for rule in roles[namespace, binding["roleRef"]["name"]]:
+                for resource in rule["resources"]:
+                    rights.setdefault(namespace, {}).setdefault(resource, set()).update(rule["verbs"])
+    return rights
+
+
+def test_lint() -> None:
+    assert "0 chart(s) failed" in helm("lint", "--strict", "--kube-version", "1.29.0", CHART)
+
+
+def test_the_chart_has_the_packages_version() -> None:
+    chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
+    assert chart["version"] == chart["appVersion"] == __version__
+
+
+def test_a_packaged_chart_carries_the_crds_and_keeps_them(tmp_path: Path) -> None:
+    helm("package", CHART, "--destination", tmp_path)
+    [package] = tmp_path.iterdir()
+    crds = of_kind(render(package), "CustomResourceDefinition")
+    sources = [yaml.safe_load(path.read_text()) for path in (ROOT / "crds").glob("*.yaml")]
+
+    assert sources
+    assert {crd["metadata"]["name"]: crd["spec"] for crd in crds} == {
+        crd["metadata"]["name"]: crd["spec"] for crd in sources
+    }
+    assert {crd["metadata"]["annotations"]["helm.sh/resource-policy"] for crd in crds} == {"keep"}
+
+
+def test_crds_can_be_left_out() -> None:
+    assert of_kind(render(crds={"install": False}), "CustomResourceDefinition") == []
+
+
+def test_default_configuration() -> None:
+    assert config(render()) == {
+        "namespace": "kubedag",
+        "name": "kubedag",
+        "port": 8080,
+        "namespaces": ["default"],
+        "maxPods": 500,
+        "logLevel": "INFO",
+        "store": {
+            "bucket": "kubedag",
+            "prefix": "",
+            "region": "us-east-1",
+            "endpoint": "http://kubedag-store.kubedag.svc:8333",
+            "createBucket": True,
+        },
+        "taskDefaults": {
+            "image": f"localhost/kubedag-runner:{__version__}",
+            "resources": {"requests": {"cpu": "50m", "memory": "128Mi"}},
+        },
+    }
+
+
+def test_task_defaults_reach_the_controller_unchanged() -> None:
+    defaults = {
+        "env": [{"name": "GREETING", "value": "{{ not a template }}"}],
+        "serviceAccountName": "tasks",
+        "imagePullSecrets": [{"name": "registry"}],
+        "podTemplate": {"spec": {"containers": [{"name": "task", "imagePullPolicy": "Always"}]}},
+    }
+    assert config(render(taskDefaults=defaults))["taskDefaults"].items() >= defaults.items()
+
+
+def test_only_a_change_of_configuration_rolls_the_pods() -> None:
+    first, again, changed = render(), render(), render(maxPods=7)
+    assert pod(first) == pod(again) != pod(changed)
+    assert pod(first, "StatefulSet") == pod(changed, "StatefulSet")
+
+
+def test_one_registry_names_both_images_unless_one_has_its_own() -> None:
+    image = {"registry": "registry.example.com/team", "tag": "v2"}
+    manifests = render(image=image, runner={"image": {"repository": "registry.example.com/ours"}})
+    assert pod(manifests)["spec"]["containers"][0]["image"] == "registry.example.com/team/kubedag-controller:v2"
+    assert config(manifests)["taskDefaults"]["image"] == "registry.example.com/ours:v2"
+
+
+def test_own_store_with_a_secret() -> None:
+    store = {"endpoint": "http://minio.storage.svc:9000", "credentials": {"secretName": "s3", "accessKeyIdKey": "id"}}
+    manifests = render(store=store, **OWN_STORE)
+
+    assert of_kind(manifests, "StatefulSet", "PersistentVolumeClaim", "Secret", "NetworkPolicy") == []
+    assert config(manifests)["store"]["endpoint"] == store["endpoint"]
+    assert config(manifests)["store"]["createBucket"] is False
+    assert env(pod(manifests))["AWS_ACCESS_KEY_ID"] == {"secretKeyRef": {"name": "s3", "key": "id"}}
+    assert env(pod(manifests))["AWS_EC2_METADATA_DISABLED"] == "true"
+
+
+def test_own_store_with_workload_identity() -> None:
+    annotations = {"eks.amazonaws.com/role-arn": "arn:aws:iam::111122223333:role/kubedag"}
+    manifests = render(controller={"serviceAccount": {"annotations": annotations}}, **OWN_STORE)
+
+    accounts = {account["metadata"]["name"]: account for account in of_kind(manifests, "ServiceAccount")}
+    assert accounts["kubedag"]["metadata"]["annotations"] == annotations
+    assert "endpoint" not in config(manifests)["store"]
+    assert set(env(pod(manifests))) == {"KUBEDAG_CONFIG", "POD_NAME"}
+
+
+def test_the_bundled_store_can_take_its_keys_from_a_secret() -> None:
+    manifests = render(store={"credentials": {"secretName": "mine"}})
+    for kind in "Deployment", "StatefulSet":
+        assert env(pod(manifests, kind))["AWS_SECRET_ACCESS_KEY"]["secretKeyRef"]["name"] == "mine"
+    assert [secret["metadata"]["name"] for secret in of_kind(manifests, "Secret")] == ["kubedag-store-grpc"]
+
+
+def test_the_bundled_store_admits_the_dag_namespaces_and_calls_nobody() -> None:
+    [policy] = of_kind(render(namespaces=["a", "b"]), "NetworkPolicy")
+    [ingress] = policy["spec"]["ingress"]
+    assert ingress["ports"] == [{"port": 8333, "protocol": "TCP"}]
+    assert ingress["from"][1]["namespaceSelector"]["matchExpressions"][0]["values"] == ["a", "b"]
+    assert "Egress" in policy["spec"]["policyTypes"] and "egress" not in policy["spec"]
+
+
+def test_placement_reaches_both_pods() -> None:
+    placement = {"nodeSelector": {"pool": "system"}, "tolerations": [{"operator": "Exists"}], "priorityClassName": "hi"}
+    manifests = render(controller=placement, seaweedfs=placement)
+    for kind in "Deployment", "StatefulSet":
+        assert pod(manifests, kind)["spec"].items() >= placement.items()
+
+
+def test_listed_namespaces_confine_the_controller() -> None:
+    manifests = render(namespaces=["a", "123"])
+    rights = controller_rights(manifests)
+
+    assert rights.pop(None) == {"tokenreviews": {"create"}}
+    assert rights.pop("kubedag") == {"leases": {"get", "create", "update"}}
+    assert set(rights) == {"a", "123"}
+    assert rights["a"] == rights["123"]
+    assert rights["a"]["pods"] == {"get", "list", "watch", "create", "delete"}
+    assert not {"secrets", "configmaps", "pods/exec", "*"} & set(rights["a"])
+    readers = [account for account in of_kind(manifests, "ServiceAccount") if account["metadata"]["name"] != "kubedag"]
+    assert {reader["metadata"]["namespace"] for reader in readers} == {"a", "123"}
+
+
+def test_no_listed_namespaces_means_all() -> None:
+    confined, everywhere = controller_rights(render()), controller_rights(render(namespaces=[]))
+    assert everywhere == {None: confined[None] | confined["default"], "kubedag": confined["kubedag"]}
+
+
+def test_releases_of_one_name_in_two_namespaces_share_no_object() -> None:
+    def objects(namespace: str) -> set[tuple[str, str | None, str]]:
+        manifests = render(namespace=namespace, namespaces=[f"{namespace}-dags"], crds={"install": False})
+        return {(each["kind"], each["metadata"].get("namespace"), each["metadata"]["name"]) for each in manifests}
+
+    assert objects("one") & objects("two") == set()
+
+
+def test_the_longest_release_name_leaves_room_for_suffixes() -> None:
+    manifests = render(release="r" * 53)
+    # A StatefulSet's name goes into a 63-character label, with 11 more.
+    assert max(len(each["metadata"]["name"]) for each in of_kind(manifests, "Service", "StatefulSet")) <= 52
+
+
+@pytest.mark.parametrize(
+    ("values", "complaint"),
+    [
+        ({"maxpods": 7}, "maxpods"),
+        ({"controller": {"replica": 2}}, "replica"),
+        ({"taskDefaults": {"resources": {"request": {}}}}, "request"),
+        ({"taskDefaults": {"env": [{"name": "N", "value": 1}]}}, "value"),
+        ({"maxPods": 0}, "maxPods"),
+        ({"namespaces": ["Not_A_Namespace"]}, "namespaces"),
+        ({"store": {"endpoint": "minio:9000"}, **OWN_STORE}, "endpoint"),
+        ({"store": {"endpoint": "http://minio.storage.svc:9000"}}, "also set seaweedfs.enabled=false"),
+    ],
+)
+def test_bad_values_are_refused(values: dict[str, Any], complaint: str) -> None:
+    with pytest.raises(HelmError, match=complaint):
+        render(**values)

@@ -1,0 +1,82 @@
+"""The chart's own store keeps what it acknowledged, and serves only those with its keys."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from tests.e2e.kubectl import eventually, run
+from tests.e2e.release import Release
+
+BUCKET = "store-tests"
+S3_PORT, S3_GRPC_PORT = 8333, 18333
+
+
+@pytest.fixture(scope="module")
+def pod(bundled_release: Release) -> str:
+    with bundled_release.s3() as s3:
+        if BUCKET not in [bucket["Name"] for bucket in s3.list_buckets()["Buckets"]]:
+            s3.create_bucket(Bucket=BUCKET)
+    return f"pod/{bundled_release.name}-store-0"
+
+
+def listening_ports(release: Release, pod: str) -> list[int]:
+    table = release.system("exec", pod, "--", "sh", "-c", "cat /proc/net/tcp*")
+    rows = [line.split() for line in table.splitlines()]
+    return sorted({int(row[1].partition(":")[2], 16) for row in rows if row[3] == "0A"})
+
+
+def test_no_port_serves_a_pod_without_credentials(bundled_release: Release, pod: str) -> None:
+    with bundled_release.s3() as s3:
+        s3.put_object(Bucket=BUCKET, Key="private", Body=b"secret")
+    ports = listening_ports(bundled_release, pod)
+    address = bundled_release.system.get(pod)["status"]["podIP"]
+    probe = Path(__file__).with_name("probe_store.py").read_text()
+
+    arguments = [address, f"/{BUCKET}/private", *map(str, ports)]
+    report = json.loads(bundled_release.dags.run_pod(bundled_release.runner_image, "python", "-c", probe, *arguments))
+
+    assert len(ports) > 2, "the master, volume server and filer listen too"
+    assert S3_PORT in report["reachable"]
+    assert set(report["reachable"]) <= {S3_PORT, S3_GRPC_PORT}
+    assert report["grpc"] == []
+    assert set(report["s3"]) == {403}
+
+
+def test_acknowledged_objects_survive_a_crash(bundled_release: Release, pod: str) -> None:
+    objects = {f"kill/{size}": os.urandom(size) for size in (5_000_000, *range(1, 2000, 100))}
+    system = bundled_release.system
+    with bundled_release.s3() as s3:
+        for key, body in objects.items():
+            s3.put_object(Bucket=BUCKET, Key=key, Body=body)
+        # Deleting the Pod would let it flush, and PID 1 ignores a SIGKILL from inside. SIGABRT ends it at once.
+        run("kubectl", "--namespace", system.namespace, "exec", pod, "--", "sh", "-c", "kill -ABRT 1", check=False)
+
+    eventually(lambda: system.get(pod)["status"]["containerStatuses"][0]["restartCount"])
+    system.wait(pod, "Ready")
+
+    with bundled_release.s3() as s3:
+        assert {key: s3.get_object(Bucket=BUCKET, Key=key)["Body"].read() for key in objects} == objects
+
+
+def test_an_upgrade_keeps_the_generated_secrets(bundled_release: Release) -> None:
+    def secrets() -> list[dict[str, str]]:
+        return [secret["data"] for secret in bundled_release.system.list("secrets", "app.kubernetes.io/name=kubedag")]
+
+    before = secrets()
+    bundled_release.upgrade({})
+    assert len(before) == 2
+    assert secrets() == before
+
+
+def test_objects_survive_a_reinstall(bundled_release: Release, pod: str) -> None:
+    body = os.urandom(100)
+    with bundled_release.s3() as s3:
+        s3.put_object(Bucket=BUCKET, Key="reinstall", Body=body)
+    values = json.loads(bundled_release.helm("get", "values", bundled_release.name, "--output=json"))
+
+    bundled_release.reset()
+    bundled_release.install(values)
+
+    with bundled_release.s3() as s3:
+        assert s3.get_object(Bucket=BUCKET, Key="reinstall")["Body"].read() == body

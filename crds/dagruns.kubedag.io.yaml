@@ -49,7 +49,7 @@ spec:
               dag:
                 description: The name of a DAG in this namespace.
                 maxLength: 253
-                minLength: 1
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
               conf:
                 description: 'Values for the DAG''s params: an object, or its JSON as text, which keeps key order, 1.0 and

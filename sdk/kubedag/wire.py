@@ -9,6 +9,9 @@ from typing import Any, Final, Literal, NotRequired, TypedDict
 
 PROTOCOL: Final = 1
 RETURN_KEY: Final = "return_value"
+SMALL_READ: Final = 64 * 1024
+"""Reads up to this size go through the controller's cache; larger ones go straight to the bucket."""
+MAX_REQUEST: Final = 16 * 2**20
 
 Subscripts = Sequence[str | int]
 """A way into a task's output. Empty is the return value. A first text subscript names an XCom key."""

@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 GROUP: Final = "kubedag.io"
 VERSION: Final = "v1alpha1"
 API_VERSION: Final = f"{GROUP}/{VERSION}"
+NAME_PATTERN: Final = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
 
 _UNITS: Final = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _PART: Final = r"([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d)"

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BeforeValidator, Field, WithJsonSchema
 
-from kubedag_controller.resources.base import Model
+from kubedag_controller.resources.base import NAME_PATTERN, Model
 
 MAX_CONF_BYTES = 256 * 1024
 
@@ -23,7 +23,7 @@ Conf = Annotated[dict[str, Any], BeforeValidator(_conf), WithJsonSchema({"x-kube
 
 
 class RunSpec(Model):
-    dag: str = Field(min_length=1, max_length=253, description="The name of a DAG in this namespace.")
+    dag: str = Field(max_length=253, pattern=NAME_PATTERN, description="The name of a DAG in this namespace.")
     conf: Conf = Field(
         {},
         description="Values for the DAG's params: an object, or its JSON as text, "

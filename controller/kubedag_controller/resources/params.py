@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from kubedag_controller.resources.dag import DagSpec, Param
+from kubedag_controller.resources.dag import DagSpec, Group, Param, Task
 from kubedag_controller.resources.problems import Invalid, did_you_mean
 from kubedag_controller.resources.references import ParamValue, leaves, sources
 
@@ -16,7 +16,8 @@ def resolve_params(spec: DagSpec, conf: dict[str, Any]) -> dict[str, Any]:
             problems += misfits(param, values[param.name])
         else:
             problems.append(f"param {param.name!r} needs a value in conf{did_you_mean(param.name, conf)}")
-    for item in (*spec.groups, *spec.tasks):
+    items: list[Task | Group] = [*spec.groups, *spec.tasks]
+    for item in items:
         for leaf in leaves(sources(item, compiled=spec.code is not None)):
             if isinstance(leaf, ParamValue) and not isinstance(values.get(leaf.name, []), list | dict):
                 problems.append(f"param {leaf.name!r} must be a list, since {item.id!r} expands over it")

@@ -1,0 +1,33 @@
+"""The controller's process on a cluster."""
+
+import asyncio
+import logging
+import os
+import sys
+from pathlib import Path
+
+import yaml
+
+from kubedag_controller.cluster.config import Config
+from kubedag_controller.cluster.lease import Deposed
+from kubedag_controller.cluster.operator import Operator
+from kubedag_controller.resources.problems import Invalid, parse
+
+
+async def _run() -> None:
+    config = parse(Config, yaml.safe_load(Path(os.environ["KUBEDAG_CONFIG"]).read_bytes()), "config")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    # Only its own: at debug level, libraries would log credentials and signed URLs.
+    logging.getLogger("kubedag_controller").setLevel(config.log_level.upper())
+    await Operator(config, os.environ["POD_NAME"]).run()
+
+
+def main() -> None:
+    try:
+        asyncio.run(_run())
+    except (Invalid, Deposed) as error:
+        sys.exit(f"kubedag: {error}")
+
+
+if __name__ == "__main__":
+    main()

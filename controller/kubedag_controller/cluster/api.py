@@ -1,0 +1,153 @@
+"""The Kubernetes API as plain JSON. The client library supplies only credentials and connections.
+
+Its typed calls would cost a second to import, and would refuse Pod fields that are newer than the library.
+"""
+
+import contextlib
+import json
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
+from typing import Any, Final, Self
+
+import aiohttp
+from kubernetes.aio import config
+from kubernetes.aio.client.api_client import ApiClient
+from kubernetes.aio.client.configuration import Configuration
+
+from kubedag_controller.backoff import persist
+from kubedag_controller.resources.base import API_VERSION
+
+Body = dict[str, Any]
+
+_PAGE: Final = 500
+_METADATA_ONLY: Final = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+
+
+class Unreachable(Exception):
+    """No answer, or one that says to ask again."""
+
+
+class Refused(Exception):
+    def __init__(self, status: int, body: bytes) -> None:
+        self.status, self.reason, message = status, "", body.decode(errors="replace")
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            details = json.loads(body)
+            message, self.reason = details["message"], details["reason"]
+        super().__init__(message)
+
+
+class NotConfigured(Exception):
+    pass
+
+
+def path(plural: str, namespace: str, name: str = "") -> str:
+    """Of a collection, in one namespace or all, or of one object in it."""
+    api = {"dags": API_VERSION, "dagruns": API_VERSION, "leases": "coordination.k8s.io/v1"}.get(plural)
+    parts = [f"/apis/{api}" if api else "/api/v1", f"namespaces/{namespace}" if namespace else "", plural, name]
+    return "/".join(filter(None, parts))
+
+
+class Kube:
+    def __init__(self, configuration: Configuration, namespace: str = "default") -> None:
+        self.namespace = namespace
+        """The one that the user's context names."""
+        self._client = ApiClient(configuration)
+
+    @classmethod
+    def in_cluster(cls) -> Self:
+        configuration = Configuration()
+        config.load_incluster_config(client_configuration=configuration)
+        return cls(configuration)
+
+    @classmethod
+    async def from_kubeconfig(cls, context: str | None) -> Self:
+        configuration = Configuration()
+        try:
+            loader = await config.load_kube_config(
+                context=context, client_configuration=configuration, persist_config=False
+            )
+        except config.ConfigException as error:
+            raise NotConfigured(f"no usable kube context: {error}") from None
+        return cls(configuration, loader.current_context["context"].get("namespace") or "default")
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def call(self, method: str, url: str, body: Any = None, **options: Any) -> Body:
+        reply: Body = json.loads(await self.fetch(method, url, body, **options))
+        return reply
+
+    async def find(self, url: str, **options: Any) -> Body | None:
+        try:
+            return await self.call("GET", url, **options)
+        except Refused as error:
+            if error.status == 404:
+                return None
+            raise
+
+    async def fetch(self, method: str, url: str, body: Any = None, **options: Any) -> bytes:
+        async with self.open(method, url, body, **options) as response:
+            return await response.read()
+
+    async def everywhere(self, plural: str, namespaces: list[str], **options: Any) -> list[Body]:
+        """All objects in these namespaces, or in the cluster if there are none. It waits out an outage."""
+        listings = (partial(self._items, path(plural, each), **options) for each in namespaces or [""])
+        found = []
+        for listing in listings:
+            found += await persist(listing, on=Unreachable)
+        return found
+
+    async def _items(self, url: str, *, selector: str = "", metadata_only: bool = False) -> list[Body]:
+        query = {"limit": _PAGE, "labelSelector": selector}
+        headers = {"Accept": _METADATA_ONLY} if metadata_only else {}
+        found: list[Body] = []
+        while True:
+            page = await self.call("GET", url, query=query, headers=headers)
+            found += page["items"] or []
+            if not (token := page["metadata"].get("continue")):
+                return found
+            query["continue"] = token
+
+    async def watch(self, url: str, name: str) -> AsyncIterator[Body]:
+        """Events of one object, starting with its present state, for up to a few minutes."""
+        query = {"watch": "true", "fieldSelector": f"metadata.name={name}", "timeoutSeconds": 240}
+        async with self.open("GET", url, query=query, timeout=300) as response:
+            async for line in response.content:
+                yield json.loads(line)
+
+    @contextlib.asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        url: str,
+        body: Any = None,
+        *,
+        query: dict[str, Any] | None = None,
+        headers: dict[str, str] | None = None,
+        timeout: float = 30,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        with _as_unreachable():
+            request = await self._client.param_serialize(
+                method,
+                url,
+                query_params=list((query or {}).items()),
+                header_params=dict(headers or {}),
+                body=body,
+                auth_settings=["BearerToken"],
+            )
+            reply = await self._client.call_api(*request, _request_timeout=timeout, _preload_content=False)
+            async with reply.response as response:
+                if response.status >= 400:
+                    refusal = Refused(response.status, await response.read())
+                    if response.status >= 500 or response.status in (410, 429):
+                        raise Unreachable(f"{method} {url}: {response.status} {refusal}")
+                    raise refusal
+                yield response
+
+
+@contextlib.contextmanager
+def _as_unreachable() -> Iterator[None]:
+    try:
+        yield
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise Unreachable(f"the Kubernetes API cannot be reached: {str(error) or 'timed out'}") from error

@@ -1,0 +1,31 @@
+"""The controller's settings, as the chart writes them."""
+
+from pydantic import Field
+
+from kubedag_controller.resources.base import Model
+from kubedag_controller.resources.pod import PodOptions
+
+
+class StoreConfig(Model):
+    bucket: str = Field(min_length=1)
+    prefix: str = ""
+    endpoint: str | None = None
+    region: str | None = None
+    create_bucket: bool = False
+
+
+class Config(Model):
+    namespace: str
+    name: str
+    """Of its Service and its Lease."""
+    port: int = 8080
+    namespaces: list[str] = []
+    """Where DAGs may live. Empty means everywhere."""
+    max_pods: int = Field(500, ge=1)
+    log_level: str = "info"
+    store: StoreConfig
+    task_defaults: PodOptions
+
+    @property
+    def url(self) -> str:
+        return f"http://{self.name}.{self.namespace}.svc:{self.port}"

@@ -1,0 +1,125 @@
+"""The controller's life on a cluster: serve, wait for the Lease, recover, lead, and hand over."""
+
+import asyncio
+import itertools
+import signal
+from collections.abc import Callable
+from typing import Final
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from kubedag_controller.background import Background
+from kubedag_controller.backoff import persist
+from kubedag_controller.cluster.api import Body, Kube
+from kubedag_controller.cluster.auth import Authenticator
+from kubedag_controller.cluster.config import Config
+from kubedag_controller.cluster.dagruns import DagRuns
+from kubedag_controller.cluster.dags import Dags
+from kubedag_controller.cluster.lease import EPOCHS, Lease
+from kubedag_controller.cluster.pods import PodLauncher
+from kubedag_controller.cluster.watching import watch
+from kubedag_controller.runs.catalog import Catalogs
+from kubedag_controller.runs.conductor import Conductor
+from kubedag_controller.server.app import RUNNER_PATH, USER_PATH, serving
+from kubedag_controller.server.runner_api import RunnerApi
+from kubedag_controller.server.user_api import UserApi
+from kubedag_controller.store import Unavailable
+from kubedag_controller.store.s3 import S3Store
+
+SWEEP_SECONDS: Final = 5
+SWEEPS_PER_RESYNC: Final = 12
+
+
+class Operator:
+    def __init__(self, config: Config, identity: str) -> None:
+        self._config = config
+        self._kube = kube = Kube.in_cluster()
+        bucket = config.store
+        self._store = S3Store(
+            bucket=bucket.bucket, prefix=bucket.prefix, endpoint=bucket.endpoint, region=bucket.region
+        )
+        self._background = background = Background()
+        self._lease = lease = Lease(kube, namespace=config.namespace, name=config.name, identity=identity)
+        self._conductor = Conductor(store=self._store, term=lease, background=background, max_workers=config.max_pods)
+        self._conductor.launcher = self._pods = PodLauncher(kube, config, self._conductor, background)
+        self._dags = Dags(kube, lease, Catalogs(self._store, lease, background))
+        self._runs = DagRuns(kube, config, self._conductor, self._pods, self._dags, background)
+        self._ready = False
+        self._leading = False
+
+    async def run(self) -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with serving(self._routes(), host=None, port=self._config.port):
+            try:
+                async with self._background.supervising():
+                    self._background.spawn(self._lead(stop.set))
+                    await stop.wait()
+            finally:
+                self._leading = False
+                await self._background.cancel()
+                await self._lease.release()
+                await self._kube.close()
+
+    async def _lead(self, on_stop: Callable[[], None]) -> None:
+        if self._config.store.create_bucket:
+            await persist(self._store.create_bucket, on=Unavailable)
+        await persist(lambda: self._store.keys(EPOCHS), on=Unavailable)
+        self._ready = True
+        await self._lease.acquire(self._store)
+        self._background.spawn(self._lease.keep())
+        await self._runs.recover()
+        self._leading = True
+        self._background.spawn(self._sweep())
+        await watch(
+            self._config.namespaces,
+            dags=self._on_dag,
+            dagruns=self._runs.observe,
+            pods=self._pods.observe,
+            on_stop=on_stop,
+        )
+
+    def _on_dag(self, body: Body, deleted: bool) -> None:
+        if self._dags.is_news(body, deleted):
+            self._background.spawn(self._dags.reconcile(body))
+
+    async def _sweep(self) -> None:
+        for count in itertools.count():
+            if count % SWEEPS_PER_RESYNC == 0:
+                await self._pods.resync()
+                await self._runs.resync()
+            await asyncio.sleep(SWEEP_SECONDS)
+            await self._lease.confirm()
+            self._pods.expire()
+
+    def _routes(self) -> list[web.RouteDef]:
+        auth = Authenticator(self._kube, self._pods)
+
+        async def alive(_: web.Request) -> web.Response:
+            return web.Response(text="ok")
+
+        async def ready(_: web.Request) -> web.Response:
+            # A standby is ready too, or a rolling update would wait for the leader that it is meant to replace.
+            return (
+                web.Response(text="ok") if self._ready else web.Response(status=503, text="no answer from the bucket")
+            )
+
+        return [
+            web.get("/healthz", alive),
+            web.get("/readyz", ready),
+            web.post(RUNNER_PATH, self._if_leading(RunnerApi(self._conductor, auth.worker).handle)),
+            web.get(USER_PATH, self._if_leading(UserApi(self._conductor, auth.reader).handle)),
+        ]
+
+    def _if_leading(self, handler: Handler) -> Handler:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            if self._leading and self._lease.is_trusted:
+                return await handler(request)
+            response = web.Response(status=503, text="this replica is not leading")
+            # So that the next request may reach another.
+            response.force_close()
+            return response
+
+        return handle

@@ -1,0 +1,100 @@
+"""What a Pod's status says of a runner that has not reported. It never proves a success."""
+
+from datetime import datetime
+from typing import Final, NamedTuple
+
+from kubedag.wire import Result
+from kubedag_controller.cluster.api import Body
+from kubedag_controller.cluster.pod_manifest import CONTAINER
+
+BROKEN_GRACE: Final = 120
+# A node may be on its way, or a large image.
+PENDING_GRACE: Final = 30 * 60
+# How long past its grace period a deleted Pod is waited for. Its node may be gone.
+DELETION_GRACE: Final = 15
+
+_BROKEN: Final = frozenset(
+    {
+        "CreateContainerConfigError",
+        "CreateContainerError",
+        "ErrImageNeverPull",
+        "ErrImagePull",
+        "ImagePullBackOff",
+        "InvalidImageName",
+    }
+)
+
+DELETED: Final[Result] = {"outcome": "interrupted", "error": "its Pod was deleted"}
+
+
+class Obstacle(NamedTuple):
+    message: str | None
+    """None while nothing is known to be wrong."""
+    grace: float
+
+
+UNHINDERED: Final = Obstacle(None, PENDING_GRACE)
+
+
+def ending(pod: Body) -> Result | None:
+    """How the task's container ended, if it has. A sidecar may keep the Pod itself running."""
+    status = pod.get("status", {})
+    ended = _task_state(pod).get("terminated")
+    if ended is None and status.get("phase") not in ("Succeeded", "Failed"):
+        return None
+    if disruption := _condition(pod, "DisruptionTarget", "True"):
+        return {"outcome": "interrupted", "error": f"its Pod was disrupted: {_words(disruption)}"}
+    if ended and ended.get("reason") == "OOMKilled":
+        return _failure(f"OOMKilled: it needed more memory than {_memory_limit(pod)}")
+    if pod["metadata"].get("deletionTimestamp"):
+        return DELETED
+    if status.get("reason") in ("Evicted", "DeadlineExceeded"):
+        return _failure(f"its Pod went past a limit of its own: {_words(status)}")
+    if status.get("reason") or (ended and ended.get("reason") == "ContainerStatusUnknown"):
+        return {"outcome": "interrupted", "error": f"its node refused or lost the Pod: {_words(status) or 'no reason'}"}
+    for other in status.get("initContainerStatuses", ()):
+        if ended is None and (code := other.get("state", {}).get("terminated", {}).get("exitCode")):
+            return _failure(f"its init container {other['name']} exited with code {code}")
+    if ended and ended.get("reason") == "StartError":
+        return _failure(f"its container could not start (does the image have python and kubedag?): {_words(ended)}")
+    return _failure(f"its container exited with code {(ended or {}).get('exitCode')} without reporting a result")
+
+
+def obstacle(pod: Body) -> Obstacle:
+    """What keeps the runner from starting, and for how long that is put up with."""
+    status = pod.get("status", {})
+    for container in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
+        waiting = container.get("state", {}).get("waiting", {})
+        if waiting.get("reason") in _BROKEN:
+            return Obstacle(_words(waiting), BROKEN_GRACE)
+    unscheduled = _condition(pod, "PodScheduled", "False")
+    return Obstacle(_words(unscheduled), PENDING_GRACE) if unscheduled else UNHINDERED
+
+
+def deletion_deadline(pod: Body) -> float | None:
+    due = pod["metadata"].get("deletionTimestamp")
+    return datetime.fromisoformat(due).timestamp() + DELETION_GRACE if due else None
+
+
+def _failure(error: str) -> Result:
+    return {"outcome": "failed", "died": True, "error": error}
+
+
+def _task_state(pod: Body) -> Body:
+    statuses = pod.get("status", {}).get("containerStatuses", ())
+    return next((each.get("state", {}) for each in statuses if each["name"] == CONTAINER), {})
+
+
+def _condition(pod: Body, kind: str, status: str) -> Body | None:
+    conditions = pod.get("status", {}).get("conditions", ())
+    return next((each for each in conditions if (each["type"], each["status"]) == (kind, status)), None)
+
+
+def _words(about: Body) -> str:
+    return ": ".join(filter(None, (about.get("reason"), about.get("message"))))
+
+
+def _memory_limit(pod: Body) -> str:
+    container = next(each for each in pod["spec"]["containers"] if each["name"] == CONTAINER)
+    limit = container.get("resources", {}).get("limits", {}).get("memory")
+    return f"its limit of {limit}" if limit else "its node had left"

@@ -1,0 +1,196 @@
+"""Workers as Pods: their creation, what becomes of them, and their removal."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Final
+
+from kubedag.wire import Result
+from kubedag_controller.background import Background
+from kubedag_controller.backoff import pauses, persist
+from kubedag_controller.cluster import labels, pod_status
+from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
+from kubedag_controller.cluster.config import Config
+from kubedag_controller.cluster.pod_manifest import CONTAINER, pod_manifest, pod_name
+from kubedag_controller.engine.instance import Instance
+from kubedag_controller.runs.conductor import Conductor, Survivor
+from kubedag_controller.runs.live import LiveRun, Worker
+from kubedag_controller.runs.run import Run
+from kubedag_controller.store import Unavailable
+
+logger = logging.getLogger(__name__)
+
+_Key = tuple[str, str]
+
+_LOG_TAIL: Final = 4096
+_SLOW_START: Final = 60
+
+
+@dataclass
+class _Pod:
+    worker: Worker
+    created: float | None = None
+    """None while the request is under way."""
+    obstacle: pod_status.Obstacle = pod_status.UNHINDERED
+    since: float = 0
+    """When this kind of obstacle appeared."""
+    deletion_deadline: float | None = None
+    ended: bool = False
+
+
+class PodLauncher:
+    def __init__(self, kube: Kube, config: Config, conductor: Conductor, background: Background) -> None:
+        self._kube = kube
+        self._config = config
+        self._conductor = conductor
+        self._background = background
+        self._pods: dict[_Key, _Pod] = {}
+
+    def name(self, run: Run, instance: Instance) -> str:
+        return pod_name(run, instance)
+
+    def worker(self, namespace: str, name: str) -> Worker | None:
+        return pod.worker if (pod := self._pods.get((namespace, name))) else None
+
+    async def launch(self, worker: Worker, instance: Instance) -> None:
+        key = _key(worker)
+        pod = self._pods[key] = _Pod(worker)
+        manifest = pod_manifest(worker.name, worker.live.run, instance, self._config)
+        delays = pauses(10)
+        while worker.slot and not await self._create(worker, manifest):
+            await asyncio.sleep(next(delays))
+        pod.created = pod.since = time.time()
+        if worker.slot is None:
+            await self._conductor.retire(worker)
+
+    async def _create(self, worker: Worker, manifest: Body) -> bool:
+        """Whether the matter is settled, one way or the other."""
+        await self._conductor.term.confirm()
+        try:
+            await self._kube.call("POST", path("pods", _key(worker)[0]), manifest, query={"fieldValidation": "Strict"})
+        except (Unreachable, Refused) as error:
+            if isinstance(error, Unreachable) or error.reason == "Conflict" or "exceeded quota" in str(error):
+                _note(worker, str(error))
+                return False
+            if error.reason != "AlreadyExists":
+                self._conductor.lost(
+                    worker, {"outcome": "aborted", "died": True, "error": f"its Pod was refused: {error}"}
+                )
+        _note(worker, None)
+        return True
+
+    async def remove(self, worker: Worker) -> None:
+        # A Pod that is still being created is removed by `launch`, or the request might overtake this one.
+        pod = self._pods.get(_key(worker))
+        if pod and pod.created and not await self._delete(_key(worker)):
+            self._pods.pop(_key(worker), None)
+
+    async def _delete(self, key: _Key) -> bool:
+        """Whether there was such a Pod."""
+        await self._conductor.term.confirm()
+        try:
+            await persist(lambda: self._kube.fetch("DELETE", path("pods", *key)), on=Unreachable)
+        except Refused as error:
+            if error.status == 404:
+                return False
+            logger.warning("could not delete Pod %s/%s: %s", *key, error)
+        return True
+
+    async def survivors(self) -> dict[str, list[Survivor]]:
+        """The Pods that an earlier leader left, by their run's UID."""
+        found = defaultdict(list)
+        for metadata in await self._list():
+            with contextlib.suppress(LookupError, ValueError, TypeError):
+                task, index, serial = json.loads(metadata["annotations"][labels.INSTANCE])
+                key = str(task), tuple(map(int, index)), abs(int(serial))
+                found[metadata["labels"][labels.RUN_UID]].append(Survivor(metadata["name"], key))
+        return found
+
+    def adopt(self, live: LiveRun, survivors: list[Survivor]) -> None:
+        names = {survivor.name for survivor in survivors}
+        for worker in live.workers.values():
+            if worker.name in names:
+                self._pods[_key(worker)] = _Pod(worker, created=time.time(), since=time.time())
+
+    def observe(self, body: Body, deleted: bool) -> None:
+        key = body["metadata"]["namespace"], body["metadata"]["name"]
+        pod = self._pods.pop(key, None) if deleted else self._pods.get(key)
+        if pod is None or pod.worker.slot is None or pod.ended:
+            return
+        if result := pod_status.ending(body) or (pod_status.DELETED if deleted else None):
+            pod.ended = True
+            self._background.spawn(self._report(pod.worker, result))
+            return
+        pod.deletion_deadline = pod_status.deletion_deadline(body)
+        obstacle = pod_status.obstacle(body)
+        if obstacle.grace != pod.obstacle.grace:
+            pod.since = time.time()
+        if obstacle != pod.obstacle:
+            pod.obstacle = obstacle
+            _note(pod.worker, obstacle.message)
+
+    async def _report(self, worker: Worker, result: Result) -> None:
+        if result["outcome"] == "failed" and (log := await self._unstored_log(worker)):
+            result = result | {"log": log}
+            if worker.attempt is None:
+                result["error"] += f": {log.strip().splitlines()[-1]}"
+        self._conductor.lost(worker, result)
+
+    async def _unstored_log(self, worker: Worker) -> str:
+        """The end of the container's output, if all of it is this attempt's and none of it is in the bucket."""
+        with contextlib.suppress(Unreachable, Refused, Unavailable):
+            if worker.folder and (
+                worker.node.spec.reuse_pods
+                or await self._conductor.store.keys(f"{worker.live.run.folder}{worker.folder}log/")
+            ):
+                return ""
+            query = {"container": CONTAINER, "tailLines": 100, "limitBytes": 2**20}
+            log = await self._kube.fetch("GET", f"{path('pods', *_key(worker))}/log", query=query, timeout=5)
+            return log[-_LOG_TAIL:].decode(errors="surrogateescape") if log.strip() else ""
+        return ""
+
+    def expire(self) -> None:
+        """Give up on Pods that have been stuck for too long."""
+        now = time.time()
+        for pod in list(self._pods.values()):
+            worker = pod.worker
+            if worker.slot is None or pod.created is None:
+                continue
+            if pod.deletion_deadline and now > pod.deletion_deadline:
+                self._conductor.lost(worker, pod_status.DELETED)
+            elif not worker.slot.warm and worker.attempt is None:
+                why = pod.obstacle.message or f"its runner has not called in (see kubectl describe pod {worker.name})"
+                if now - pod.since > pod.obstacle.grace:
+                    error = f"its Pod did not start within {pod.obstacle.grace:g} s: {why}"
+                    self._conductor.lost(worker, {"outcome": "failed", "died": True, "error": error})
+                elif now - pod.since > _SLOW_START:
+                    _note(worker, why)
+
+    async def resync(self) -> None:
+        """A watch can miss a deletion, and an earlier leader can leave Pods that nothing needs."""
+        known = {key for key, pod in self._pods.items() if pod.created}
+        listed = {(metadata["namespace"], metadata["name"]): metadata for metadata in await self._list()}
+        for key in known - listed.keys():
+            if pod := self._pods.pop(key, None):
+                self._conductor.lost(pod.worker, pod_status.DELETED)
+        for key, metadata in listed.items():
+            if key not in self._pods and key not in known and not metadata.get("deletionTimestamp"):
+                await self._delete(key)
+
+    async def _list(self) -> list[Body]:
+        pods = await self._kube.everywhere("pods", self._config.namespaces, selector=labels.RUN_UID, metadata_only=True)
+        return [pod["metadata"] for pod in pods]
+
+
+def _key(worker: Worker) -> _Key:
+    return worker.live.run.header.namespace, worker.name
+
+
+def _note(worker: Worker, waiting_for: str | None) -> None:
+    if worker.waiting_for != waiting_for:
+        worker.waiting_for = waiting_for
+        worker.live.changed.set()

@@ -1,0 +1,31 @@
+"""What follows an attempt that did not succeed."""
+
+from typing import Final
+
+from kubedag_controller.engine.instance import Instance
+from kubedag_controller.resources.dag import TaskOptions
+
+DEFAULT_DELAY: Final = 300
+DEFAULT_MAX_DELAY: Final = 86400
+DEFAULT_DISRUPTIONS: Final = 3
+
+
+def retry_delay(options: TaskOptions, try_number: int) -> float | None:
+    """The pause after a failed try, or None once retries are spent."""
+    if try_number > (options.retries or 0):
+        return None
+    delay = DEFAULT_DELAY if options.retry_delay is None else options.retry_delay
+    if options.retry_backoff is None:
+        return delay
+    ceiling = DEFAULT_MAX_DELAY if options.max_retry_delay is None else options.max_retry_delay
+    try:
+        return min(max(delay, 1) * options.retry_backoff ** (try_number - 1), ceiling)
+    except OverflowError:
+        return ceiling
+
+
+def forgives_disruption(instance: Instance) -> bool:
+    """Whether the attempt that was just interrupted is repeated for free."""
+    allowed = instance.node.spec.disruption_retries
+    so_far = sum(1 for attempt in instance.attempts if attempt.result and attempt.result["outcome"] == "interrupted")
+    return so_far <= (DEFAULT_DISRUPTIONS if allowed is None else allowed)

@@ -1,0 +1,99 @@
+"""Workers as processes. Each gets a working and a temporary folder of its own, as a Pod would."""
+
+import asyncio
+import contextlib
+import itertools
+import os
+import secrets
+import sys
+import tempfile
+from pathlib import Path
+
+from aiohttp import web
+
+from kubedag_controller.engine.instance import Instance
+from kubedag_controller.runs.conductor import Conductor
+from kubedag_controller.runs.live import Worker
+from kubedag_controller.runs.run import Run
+
+
+class LocalLauncher:
+    """The part that any kind of local worker needs: a name and a token."""
+
+    def __init__(self, conductor: Conductor, url: str) -> None:
+        self._conductor = conductor
+        self._url = url
+        self._numbers = itertools.count(1)
+        self._workers: dict[str, Worker] = {}
+
+    def name(self, run: Run, instance: Instance) -> str:
+        return f"worker-{next(self._numbers)}"
+
+    async def identify(self, token: str) -> Worker:
+        if (worker := self._workers.get(token)) is None:
+            raise web.HTTPUnauthorized
+        return worker
+
+    async def launch(self, worker: Worker, instance: Instance) -> None:
+        token = secrets.token_urlsafe()
+        self._workers[token] = worker
+        try:
+            with tempfile.TemporaryDirectory(prefix="kubedag-", ignore_cleanup_errors=True) as folder:
+                Path(folder, "token").write_text(token)
+                await self._serve(worker, Path(folder))
+        finally:
+            del self._workers[token]
+
+    async def remove(self, worker: Worker) -> None:
+        pass
+
+    async def _serve(self, worker: Worker, folder: Path) -> None:
+        """Run the worker to its end. `folder` holds its token."""
+        raise NotImplementedError
+
+
+class ProcessLauncher(LocalLauncher):
+    def __init__(self, conductor: Conductor, url: str) -> None:
+        super().__init__(conductor, url)
+        self._processes: dict[Worker, asyncio.subprocess.Process] = {}
+
+    async def remove(self, worker: Worker) -> None:
+        if process := self._processes.get(worker):
+            with contextlib.suppress(ProcessLookupError):
+                process.terminate()
+
+    async def _serve(self, worker: Worker, folder: Path) -> None:
+        for name in ("work", "tmp"):
+            (folder / name).mkdir()
+        own = {
+            "KUBEDAG_URL": self._url,
+            "KUBEDAG_TOKEN_FILE": str(folder / "token"),
+            # Unlike a cluster's controller, this one does not come back once it is gone.
+            "KUBEDAG_PATIENCE": "2",
+            "TMPDIR": str(folder / "tmp"),
+        }
+        with (folder / "errors").open("w+b") as errors:
+            process = self._processes[worker] = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-m", "kubedag_runner"),
+                cwd=folder / "work",
+                env=os.environ | task_environment(worker) | own,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.DEVNULL,
+                stderr=errors,
+                # Ctrl-C reaches only the command, which then stops its workers in order.
+                start_new_session=True,
+            )
+            if worker.slot is None:
+                await self.remove(worker)
+            code = await process.wait()
+            del self._processes[worker]
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4096))
+            log = errors.read().decode(errors="surrogateescape")
+        error = f"its runner ended with exit code {code}"
+        self._conductor.lost(worker, {"outcome": "failed", "died": True, "error": error, "log": log})
+
+
+def task_environment(worker: Worker) -> dict[str, str]:
+    """The task's `env`. A variable that would come from a Secret or ConfigMap is left to the user's shell."""
+    layers = [options for options in (worker.live.run.spec.defaults, worker.node.spec) if options]
+    return {var.name: var.value or "" for options in layers for var in options.env if var.value_from is None}

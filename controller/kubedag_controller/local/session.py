@@ -1,0 +1,97 @@
+"""A controller for one run, inside the calling process."""
+
+import contextlib
+import os
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+
+from kubedag.names import resource_name
+from kubedag_controller.background import Background
+from kubedag_controller.local.launcher import LocalLauncher
+from kubedag_controller.resources.dag import DagSpec
+from kubedag_controller.resources.status import RunStatus
+from kubedag_controller.runs.conductor import Conductor
+from kubedag_controller.runs.live import LiveRun
+from kubedag_controller.runs.reader import RunReader
+from kubedag_controller.runs.run import Header, Run
+from kubedag_controller.server.app import RUNNER_PATH, serving
+from kubedag_controller.server.runner_api import RunnerApi
+from kubedag_controller.store.folder import FolderStore
+
+NAMESPACE = "local"
+
+
+class _OnlyWriter:
+    epoch = 1
+
+    async def confirm(self) -> None:
+        pass
+
+
+def local_store() -> FolderStore:
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
+    root = Path(os.environ.get("KUBEDAG_HOME") or Path(state, "kubedag")).absolute()
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return FolderStore(root)
+
+
+def new_run(dag_id: str, spec: DagSpec, *, conf: dict[str, Any], logical_date: datetime | None) -> Run:
+    now = datetime.now(UTC)
+    name = f"{resource_name(dag_id)}-{secrets.token_hex(4)}"
+    header = Header(
+        namespace=NAMESPACE,
+        name=name,
+        uid=name,
+        dag=resource_name(dag_id),
+        dag_id=dag_id,
+        run_id=name,
+        run_type="manual",
+        logical_date=(logical_date or now).isoformat(),
+        created=now.isoformat(),
+        conf=conf,
+    )
+    return Run.begin(header, spec, time.time())
+
+
+class LocalRun:
+    def __init__(self, live: LiveRun, store: FolderStore) -> None:
+        self.name = live.run.header.name
+        self.folder = store.root / live.run.folder
+        self._live = live
+        self._store = store
+
+    def reader(self) -> RunReader:
+        return RunReader(self._live.run, self._store)
+
+    def statuses(self) -> AsyncIterator[RunStatus]:
+        return self._live.statuses(pause=0.1)
+
+
+@contextlib.asynccontextmanager
+async def running(
+    run: Run, store: FolderStore, launcher: Callable[[Conductor, str], LocalLauncher], *, max_workers: int
+) -> AsyncIterator[LocalRun]:
+    """Carries out the run during the block. Leaving early stops its workers."""
+    background = Background()
+    conductor = Conductor(store=store, term=_OnlyWriter(), background=background, max_workers=max_workers)
+
+    async def handle(request: web.Request) -> web.StreamResponse:
+        return await api.handle(request)
+
+    async with serving([web.post(RUNNER_PATH, handle), *store.routes()], host="127.0.0.1", port=0) as port:
+        store.base_url = f"http://127.0.0.1:{port}"
+        conductor.launcher = workers = launcher(conductor, store.base_url)
+        api = RunnerApi(conductor, workers.identify)
+        live = conductor.open(run)
+        try:
+            async with background.supervising():
+                yield LocalRun(live, store)
+        finally:
+            conductor.drop(live)
+            await background.drain()

@@ -1,0 +1,1 @@
+"""Runs in progress: engines, journals and workers put together, the same on a cluster and locally."""

@@ -1,0 +1,240 @@
+"""Joins engines, the dispatcher and workers. Each effect on the world waits until its cause is durable."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterable
+from typing import Final, NamedTuple, Protocol
+
+from kubedag.wire import Assignment, Result
+from kubedag_controller.background import Background
+from kubedag_controller.engine.dispatcher import Dispatcher, Slot
+from kubedag_controller.engine.facts import Ended, Fact, Started, Woke
+from kubedag_controller.engine.instance import Instance, State
+from kubedag_controller.runs.assignment import assignment_for
+from kubedag_controller.runs.live import LiveRun, Worker
+from kubedag_controller.runs.run import Run, attempt_folder
+from kubedag_controller.store import Store
+from kubedag_controller.store.journal import Journal, Term
+
+IDLE_SECONDS: Final = 10
+MAX_FALSE_STARTS: Final = 10
+
+VANISHED: Final[Result] = {"outcome": "interrupted", "error": "its Pod disappeared while the controller was away"}
+
+
+class Launcher(Protocol):
+    """Makes workers exist. It tells the conductor, through `lost`, of each one that ends or cannot start."""
+
+    def name(self, run: Run, instance: Instance) -> str:
+        """A name that no other worker has had."""
+
+    async def launch(self, worker: Worker, instance: Instance) -> None: ...
+
+    async def remove(self, worker: Worker) -> None: ...
+
+
+class Survivor(NamedTuple):
+    """A worker that an earlier controller started, and the key of the instance that it was started for."""
+
+    name: str
+    key: tuple[str, tuple[int, ...], int]
+
+
+class Conductor:
+    launcher: Launcher
+
+    def __init__(self, *, store: Store, term: Term, background: Background, max_workers: int) -> None:
+        self.store = store
+        self.runs: dict[str, LiveRun] = {}
+        """By UID, until a run's end is durable."""
+        self.term = term
+        self._background = background
+        self._dispatcher = Dispatcher(max_workers=max_workers)
+
+    def open(self, run: Run, survivors: Iterable[Survivor] = ()) -> LiveRun:
+        """Carry on with a new or loaded run. Survivors that it has use for are among its workers afterwards."""
+        journal = Journal(
+            self.store,
+            f"{run.folder}journal/",
+            term=self.term,
+            background=self._background,
+            snapshot=run.snapshot,
+            existing=run.journal_keys,
+        )
+        live = self.runs[run.header.uid] = LiveRun(run, journal)
+        engine = live.engine
+        self._dispatcher.add_run(live, limit=run.spec.max_active_tasks)
+        self._dispatcher.enqueue(live, (i for i in (*engine.table, *engine.callbacks) if i.state is State.QUEUED))
+        orphans = {instance.attempts[-1].worker: instance for instance in engine.running.values()}
+        adopted: set[Instance] = set()
+        for name, key in survivors:
+            instance = orphans.pop(name, None) or _awaited_by(name, engine.find(*key))
+            if instance and instance not in adopted:
+                adopted.add(instance)
+                worker = self._enlist(live, self._dispatcher.occupy(live, instance, time.time()), instance, name)
+                if instance.state is State.RUNNING:
+                    self._hand_over(worker, instance)
+        for instance in orphans.values():
+            if instance.state is State.RUNNING:
+                self._apply(live, Ended(time.time(), instance.attempts[-1].id, VANISHED))
+        self._advance(live)
+        return live
+
+    def drop(self, live: LiveRun) -> None:
+        """Stop a run's workers and forget it. Its journal stays as it is."""
+        if live.over.is_set():
+            return
+        for worker in list(live.workers.values()):
+            self._dismiss(worker)
+        live.over.set()
+        live.changed.set()
+        if live.timer:
+            live.timer.cancel()
+        self._dispatcher.remove_run(live)
+        self._background.spawn(self._forget(live))
+        self._dispatch()
+
+    async def exchange(self, worker: Worker, report: tuple[int, Result] | None, *, leaving: bool) -> Assignment | None:
+        """Take a worker's result and give its next attempt, or None if it should exit. A repeat gives the same."""
+        live, assignment = worker.live, None
+        worker.waiting_for = None
+        if slot := worker.slot:
+            slot.warm = True
+            if report and worker.attempt and worker.attempt.id == report[0]:
+                self._finish(worker, report[1], keep=slot.reusable and not leaving)
+            elif leaving and not worker.attempt:
+                self._dismiss(worker)
+            self._advance(live)
+        if worker.slot and worker.slot.instance is None:
+            await self._idle(worker)
+        if worker.slot and (instance := worker.slot.instance):
+            if worker.attempt is None:
+                self._start(worker, instance)
+            assignment = assignment_for(live, instance)
+        await live.journal.commit()
+        return assignment
+
+    def lost(self, worker: Worker, result: Result) -> None:
+        """A worker ended, or cannot start. `result` is what that means for its attempt, if it has or awaits one."""
+        live, slot = worker.live, worker.slot
+        if slot is None:
+            return
+        if worker.attempt is None and (instance := slot.instance) and not slot.warm:
+            live.false_starts[instance] = live.false_starts.get(instance, 0) + 1
+            # Nothing ran, so an interruption costs the task nothing, unless it keeps happening.
+            if result["outcome"] != "interrupted" or live.false_starts[instance] > MAX_FALSE_STARTS:
+                self._start(worker, instance)
+        if worker.attempt:
+            self._finish(worker, result, keep=False)
+        else:
+            self._dismiss(worker)
+        self._advance(live)
+
+    async def _idle(self, worker: Worker) -> None:
+        worker.fed.clear()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(IDLE_SECONDS):
+                await worker.fed.wait()
+        if worker.slot and worker.slot.instance is None:
+            self._dismiss(worker)
+            self._dispatch()
+
+    def _start(self, worker: Worker, instance: Instance) -> None:
+        self._apply(worker.live, Started(time.time(), *instance.key, worker.name))
+        self._hand_over(worker, instance)
+
+    def _hand_over(self, worker: Worker, instance: Instance) -> None:
+        worker.attempt = instance.attempts[-1]
+        worker.folder = attempt_folder(instance, worker.attempt)
+
+    def _finish(self, worker: Worker, result: Result, *, keep: bool) -> None:
+        assert worker.attempt and worker.slot
+        attempt, worker.attempt, worker.folder = worker.attempt, None, None
+        if keep:
+            self._dispatcher.vacate(worker.slot)
+        else:
+            self._dismiss(worker)
+        self._apply(worker.live, Ended(time.time(), attempt.id, result))
+
+    def _apply(self, live: LiveRun, fact: Fact) -> None:
+        effects = live.apply(fact)
+        self._dispatcher.enqueue(live, effects.queued)
+        if effects.cut_short:
+            for slot, worker in list(live.workers.items()):
+                if slot.instance and slot.instance.state not in (State.QUEUED, State.RUNNING):
+                    worker.attempt = None
+                    self._dismiss(worker)
+
+    def _wake(self, live: LiveRun) -> None:
+        live.timer = None
+        self._apply(live, Woke(time.time()))
+        self._advance(live)
+
+    def _advance(self, live: LiveRun) -> None:
+        if live.over.is_set():
+            return
+        if live.engine.ended is not None:
+            # A finished run is one snapshot, so opening it later does not depend on that day's rules.
+            live.journal.checkpoint()
+            self.drop(live)
+            return
+        if live.timer:
+            live.timer.cancel()
+        if (due := live.engine.wake_at) is not None:
+            live.timer = asyncio.get_running_loop().call_later(max(0.001, due - time.time()), self._wake, live)
+        self._dispatch()
+
+    def _dispatch(self) -> None:
+        plan = self._dispatcher.plan(time.time())
+        for slot in plan.evict:
+            self._release(_live(slot).workers[slot])
+        for slot in plan.feed:
+            _live(slot).workers[slot].fed.set()
+        for slot in plan.launch:
+            live, instance = _live(slot), slot.instance
+            assert instance
+            worker = self._enlist(live, slot, instance, self.launcher.name(live.run, instance))
+            self._background.spawn(self._launch(worker, instance))
+
+    def _enlist(self, live: LiveRun, slot: Slot, instance: Instance, name: str) -> Worker:
+        worker = live.workers[slot] = Worker(name, live, instance.node, slot)
+        return worker
+
+    def _dismiss(self, worker: Worker) -> None:
+        assert worker.slot
+        self._dispatcher.remove(worker.slot)
+        self._release(worker)
+
+    def _release(self, worker: Worker) -> None:
+        assert worker.slot
+        del worker.live.workers[worker.slot]
+        worker.slot = None
+        worker.fed.set()
+        self._background.spawn(self.retire(worker))
+
+    async def _launch(self, worker: Worker, instance: Instance) -> None:
+        await worker.live.journal.commit()
+        if worker.slot:
+            await self.launcher.launch(worker, instance)
+
+    async def retire(self, worker: Worker) -> None:
+        """Remove a dismissed worker, once the reason for that is durable."""
+        await worker.live.journal.commit()
+        await self.launcher.remove(worker)
+
+    async def _forget(self, live: LiveRun) -> None:
+        await live.journal.commit()
+        del self.runs[live.run.header.uid]
+
+
+def _awaited_by(name: str, instance: Instance | None) -> Instance | None:
+    """The instance, if this worker has yet to ask for it. One that has served it before is on its way out."""
+    if instance and instance.state is State.QUEUED and all(attempt.worker != name for attempt in instance.attempts):
+        return instance
+    return None
+
+
+def _live(slot: Slot) -> LiveRun:
+    assert isinstance(slot.run, LiveRun)
+    return slot.run

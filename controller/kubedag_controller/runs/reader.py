@@ -1,0 +1,80 @@
+"""What people read of a run: its instances, logs and XCom objects."""
+
+import re
+from collections.abc import AsyncIterator
+from typing import Final, Protocol, TypedDict
+
+from kubedag.wire import Stored
+from kubedag_controller.engine.instance import Instance
+from kubedag_controller.runs.run import Run, attempt_folder
+from kubedag_controller.store import NotFound, Store
+
+_OBJECT: Final = re.compile(r"attempts/\d+-[a-z0-9-]*/(xcom|log)/\w[\w.-]{0,199}", re.ASCII)
+
+
+def is_object_name(name: object) -> bool:
+    """Whether this can name a value or a log chunk. It cannot then name the journal, or leave the run's folder."""
+    return isinstance(name, str) and _OBJECT.fullmatch(name) is not None
+
+
+class InstanceView(TypedDict):
+    task: str
+    index: list[int]
+    state: str
+    tries: int
+    xcom: dict[str, Stored]
+    error: str
+    traceback: str
+
+
+class Reader(Protocol):
+    async def instances(self, offset: int, limit: int, state: str | None = None) -> list[InstanceView]:
+        """A page of instances, upstream tasks first. It may be short; an empty one is the end."""
+
+    def log(self, task: str, index: list[int]) -> AsyncIterator[bytes]:
+        """The log of an instance's last attempt, as far as it is stored."""
+
+    async def read(self, name: str, offset: int, size: int) -> bytes: ...
+
+
+class RunReader:
+    def __init__(self, run: Run, store: Store) -> None:
+        self._run = run
+        self._store = store
+        self._listed: dict[str | None, list[Instance]] = {}
+
+    async def instances(self, offset: int, limit: int, state: str | None = None) -> list[InstanceView]:
+        if state not in self._listed:
+            self._listed[state] = [each for each in self._run.engine.table if state in (None, each.state)]
+        return [
+            {
+                "task": each.node.id,
+                "index": list(each.index),
+                "state": each.state.value,
+                "tries": each.tries,
+                "xcom": each.xcom,
+                "error": each.error,
+                "traceback": each.result.get("traceback", "") if each.result else "",
+            }
+            for each in self._listed[state][offset : offset + limit]
+        ]
+
+    async def log(self, task: str, index: list[int]) -> AsyncIterator[bytes]:
+        instance = self._run.engine.find(task, tuple(index), 0)
+        if instance is None:
+            raise NotFound(f"the run has no instance {task}{index or ''}")
+        if not instance.attempts:
+            return
+        result = instance.result or {"outcome": "interrupted"}
+        # Only a runner that got to report knows how many chunks it wrote.
+        if result.get("log_chunks") != 0:
+            folder = f"{self._run.folder}{attempt_folder(instance, instance.attempts[-1])}log/"
+            for key in await self._store.keys(folder):
+                yield await self._store.get(key)
+        if tail := result.get("log"):
+            yield tail.encode(errors="surrogateescape")
+
+    async def read(self, name: str, offset: int, size: int) -> bytes:
+        if not is_object_name(name):
+            raise NotFound(name)
+        return await self._store.get(self._run.folder + name, offset, size)

@@ -1,0 +1,108 @@
+"""A run as it is stored: what it began with, and the engine that its journal leads to."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from kubedag.names import slug
+from kubedag.wire import RunInfo
+from kubedag_controller.engine import snapshot
+from kubedag_controller.engine.engine import Engine
+from kubedag_controller.engine.facts import from_record
+from kubedag_controller.engine.graph import Graph
+from kubedag_controller.engine.instance import Attempt, Instance
+from kubedag_controller.resources.dag import DagSpec
+from kubedag_controller.resources.params import resolve_params
+from kubedag_controller.resources.pod import PodOptions
+from kubedag_controller.store import Store, journal
+
+
+@dataclass(frozen=True)
+class Header:
+    namespace: str
+    name: str
+    uid: str
+    dag: str
+    """The DAG's name in Kubernetes."""
+    dag_id: str
+    run_id: str
+    run_type: Literal["manual", "scheduled"]
+    logical_date: str
+    created: str
+    conf: dict[str, Any]
+
+
+def run_folder(namespace: str, uid: str) -> str:
+    """Keyed by UID, so that a run created again under the same name shares nothing with the old one."""
+    return f"namespaces/{namespace}/runs/{uid}/"
+
+
+def attempt_folder(instance: Instance, attempt: Attempt) -> str:
+    """Relative to the run's folder. The number alone makes it unique; the rest is for people."""
+    return f"attempts/{attempt.id}-{slug(instance.title, 40)}/"
+
+
+class Run:
+    def __init__(self, header: Header, spec: DagSpec, *, params: dict[str, Any], started: float) -> None:
+        self.header = header
+        self.spec = spec
+        self.folder = run_folder(header.namespace, header.uid)
+        self.engine = Engine(Graph(spec), params=params, started=started)
+        self.journal_keys: list[str] = []
+        """The objects that its journal had when it was loaded."""
+        self._params = params
+
+    @classmethod
+    def begin(cls, header: Header, spec: DagSpec, now: float) -> Self:
+        """`spec` is a resolved one. Raises Invalid if the conf does not fit its params."""
+        run = cls(header, spec, params=resolve_params(spec, header.conf), started=now)
+        run.engine.begin()
+        return run
+
+    @classmethod
+    async def load(cls, store: Store, namespace: str, uid: str) -> Self | None:
+        history = await journal.read(store, f"{run_folder(namespace, uid)}journal/")
+        if history is None:
+            return None
+        try:
+            run = cls.replay(history.snapshot, history.records)
+        except (ValueError, LookupError, TypeError) as error:
+            raise journal.Damaged(f"the journal of run {uid} cannot be replayed: {error!r}") from error
+        run.journal_keys = history.keys
+        return run
+
+    @classmethod
+    def replay(cls, saved: dict[str, Any], records: list[Any]) -> Self:
+        spec = DagSpec.model_validate(saved["spec"])
+        run = cls(Header(**saved["run"]), spec, params=saved["params"], started=saved["started"])
+        snapshot.restore(run.engine, saved["state"])
+        for record in records:
+            run.engine.apply(from_record(record))
+        return run
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "run": asdict(self.header),
+            "spec": self.spec.dump(),
+            "params": self._params,
+            "started": self.engine.started,
+            "state": snapshot.dump(self.engine),
+        }
+
+    @cached_property
+    def info(self) -> RunInfo:
+        if self.spec.code:
+            spec = {"code": self.spec.code.dump()}
+        else:
+            left_out: Any = {"defaults": True, "tasks": {"__all__": set(PodOptions.model_fields)}}
+            spec = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+        header = self.header
+        return {
+            "dag_id": header.dag_id,
+            "run_id": header.run_id,
+            "run_type": header.run_type,
+            "logical_date": header.logical_date,
+            "created": header.created,
+            "conf": header.conf,
+            "spec": spec,
+        }

@@ -1,0 +1,64 @@
+"""A run in a few lines, whatever its width: for its resource's status and for the progress view."""
+
+from datetime import UTC, datetime
+from typing import Any, Final
+
+from kubedag_controller.engine.engine import Engine
+from kubedag_controller.engine.graph import Node
+from kubedag_controller.engine.instance import FINAL, State
+from kubedag_controller.resources.status import RunStatus
+
+MAX_TASKS: Final = 100
+MAX_FAILURES: Final = 10
+MAX_MESSAGE: Final = 300
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m{rest}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60}m"
+
+
+def brief(text: str, limit: int = MAX_MESSAGE) -> str:
+    """One line that the API server accepts."""
+    line = text.strip().partition("\n")[0].encode(errors="replace").decode()
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def summarize(engine: Engine, *, waiting_for: str | None = None) -> RunStatus:
+    table = engine.table
+    failures = engine.failures[:MAX_FAILURES]
+    status: dict[str, Any] = {
+        "phase": "Running",
+        "message": waiting_for and brief(waiting_for),
+        "progress": f"{table.total - table.open}/{table.total}",
+        "startedAt": timestamp(engine.started),
+        "tasks": [
+            {"id": node.id, "states": {state.value: n for state in State if (n := table.counts[node][state])}}
+            for node in _notable(engine)
+        ],
+        "failures": [{"task": each.node.id, "index": each.index, "message": brief(each.error)} for each in failures],
+    }
+    if engine.ended is not None:
+        cause = engine.reason or (f"{failures[0].title}: {failures[0].error}" if failures else "a task failed")
+        status |= {
+            "phase": "Succeeded" if engine.success else "Failed",
+            "message": None if engine.success else brief(cause),
+            "endedAt": timestamp(engine.ended),
+            "duration": duration(engine.ended - engine.started),
+        }
+    return RunStatus.model_validate(status)
+
+
+def _notable(engine: Engine) -> list[Node]:
+    def rank(node: Node) -> int:
+        states = {state for state, count in engine.table.counts[node].items() if count}
+        return 0 if State.FAILED in states else 1 if states - FINAL - {State.PENDING} else 2 if states - FINAL else 3
+
+    nodes = engine.graph.ordered
+    return nodes if len(nodes) <= MAX_TASKS else sorted(sorted(nodes, key=rank)[:MAX_TASKS], key=lambda n: n.order)

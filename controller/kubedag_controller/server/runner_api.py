@@ -1,0 +1,107 @@
+"""What runners call. A runner reads only its own run, and writes only its own attempt."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Final
+
+from aiohttp import web
+
+from kubedag.version import __version__
+from kubedag.wire import PROTOCOL, InstanceState, ValuePage
+from kubedag_controller.runs.conductor import Conductor
+from kubedag_controller.runs.live import Worker
+from kubedag_controller.runs.reader import is_object_name
+from kubedag_controller.server import messages
+from kubedag_controller.server.blocks import BlockCache
+
+Identify = Callable[[str], Awaitable[Worker | None]]
+"""From a token to its worker. None means a genuine one that is no longer wanted; a bad token raises a 401."""
+
+_PAGE_BYTES: Final = 2**20
+
+
+class RunnerApi:
+    def __init__(self, conductor: Conductor, identify: Identify) -> None:
+        self._conductor = conductor
+        self._identify = identify
+        self._blocks = BlockCache(conductor.store)
+        self._calls = {
+            "exchange": self._exchange,
+            "values": self._values,
+            "states": self._states,
+            "read": self._read,
+            "sign": self._sign,
+        }
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        """Serves POST /runner/{protocol}/{call}."""
+        worker = await self._identify(request.headers.get("Authorization", "").removeprefix("Bearer "))
+        if worker is None:
+            raise web.HTTPGone(text="this worker is no longer needed")
+        if request.match_info["protocol"] != f"v{PROTOCOL}":
+            raise web.HTTPBadRequest(
+                text=f"the image's kubedag does not match the controller's, which is {__version__}"
+            )
+        if (call := self._calls.get(request.match_info["call"])) is None:
+            raise web.HTTPNotFound
+        reply = await call(worker, await request.json())
+        return web.Response(body=reply) if isinstance(reply, bytes) else web.json_response(reply)
+
+    async def _exchange(self, worker: Worker, body: Any) -> Any:
+        message = messages.Exchange.model_validate(body)
+        report = None
+        if message.attempt is not None and message.result is not None:
+            if worker.attempt and worker.attempt.id == message.attempt:
+                for name in (stored.object for stored in message.result.xcom.values() if stored.object):
+                    _require_own(worker, name)
+            report = message.attempt, body["result"]
+        assignment = await self._conductor.exchange(worker, report, leaving=message.leaving)
+        return {"assignment": assignment} | ({"run": worker.live.run.info} if assignment and message.need_run else {})
+
+    async def _values(self, worker: Worker, body: Any) -> ValuePage:
+        query = messages.Values.model_validate(body)
+        engine = worker.live.engine
+        if (node := engine.graph.nodes.get(query.task)) is None:
+            return {"total": 0, "values": []}
+        holders = engine.table.holders(node, tuple(query.index), query.key)
+        page: ValuePage = {"total": len(holders), "values": []}
+        room = _PAGE_BYTES
+        for instance in holders[query.offset : query.offset + query.limit]:
+            stored = instance.xcom[query.key]
+            page["values"].append((list(instance.index), stored))
+            if (room := room - len(stored.get("text", "")) - 64) <= 0:
+                break
+        await worker.live.results_durable(node)
+        return page
+
+    async def _states(self, worker: Worker, body: Any) -> list[InstanceState]:
+        task = messages.States.model_validate(body).task
+        engine = worker.live.engine
+        states: list[InstanceState] = [
+            {"task": node.id, "index": list(each.index), "state": each.state.value, "tries": each.tries}
+            for node in engine.graph.ordered
+            if task in (None, node.id)
+            for each in engine.table.under(node, ())
+        ]
+        await worker.live.journal.commit()
+        return states
+
+    async def _read(self, worker: Worker, body: Any) -> bytes:
+        read = messages.Read.model_validate(body)
+        return await self._blocks.read(_key(worker, read.object), read.offset, read.size)
+
+    async def _sign(self, worker: Worker, body: Any) -> dict[str, str]:
+        sign = messages.Sign.model_validate(body)
+        if sign.method == "PUT":
+            _require_own(worker, sign.object)
+        return {"url": await self._conductor.store.url(sign.method, _key(worker, sign.object))}
+
+
+def _key(worker: Worker, name: str) -> str:
+    if not is_object_name(name):
+        raise web.HTTPForbidden(text=f"{name!a} is not a value or log of this run")
+    return worker.live.run.folder + name
+
+
+def _require_own(worker: Worker, name: str) -> None:
+    if worker.folder is None or not name.startswith(worker.folder) or not is_object_name(name):
+        raise web.HTTPForbidden(text=f"{name!a} does not belong to this attempt")

@@ -1,0 +1,92 @@
+"""What users call for the things that do not fit in a resource: instances, logs and XComs. It changes nothing."""
+
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from typing import Final
+
+from aiohttp import web
+from pydantic import BaseModel, Field, Json
+
+from kubedag_controller.runs.conductor import Conductor
+from kubedag_controller.runs.reader import RunReader
+from kubedag_controller.runs.run import Run
+from kubedag_controller.store import NotFound
+
+# The API server's service proxy consumes the Authorization header, so the token travels in one of its own.
+TOKEN_HEADER: Final = "X-Kubedag-Token"
+MAX_READ: Final = 8 * 2**20
+MAX_PAGE: Final = 2000
+
+Authorize = Callable[[str, str], Awaitable[None]]
+"""Takes a token and a namespace, and raises a 401 or 403 unless the one may read the other."""
+
+_KEPT_RUNS: Final = 4
+
+
+class _Page(BaseModel):
+    offset: int = Field(0, ge=0)
+    limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE)
+    state: str | None = None
+
+
+class _Log(BaseModel):
+    task: str
+    index: Json[list[int]] = []
+
+
+class _Range(BaseModel):
+    name: str
+    offset: int = Field(ge=0)
+    size: int = Field(ge=1, le=MAX_READ)
+
+
+class UserApi:
+    def __init__(self, conductor: Conductor, authorize: Authorize) -> None:
+        self._conductor = conductor
+        self._authorize = authorize
+        self._ended: OrderedDict[tuple[str, str], RunReader] = OrderedDict()
+        self._calls = {"instances": self._instances, "log": self._log, "object": self._object}
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        """Serves GET /api/v1/namespaces/{namespace}/runs/{uid}/{call}."""
+        namespace = request.match_info["namespace"]
+        await self._authorize(request.headers.get(TOKEN_HEADER, ""), namespace)
+        if (call := self._calls.get(request.match_info["call"])) is None:
+            raise web.HTTPNotFound
+        return await call(request, await self._reader(namespace, request.match_info["uid"]))
+
+    async def _reader(self, namespace: str, uid: str) -> RunReader:
+        store = self._conductor.store
+        live = self._conductor.runs.get(uid)
+        if live and live.run.header.namespace == namespace:
+            await live.journal.commit()
+            return RunReader(live.run, store)
+        if (reader := self._ended.get((namespace, uid))) is None:
+            if (run := await Run.load(store, namespace, uid)) is None:
+                raise NotFound(f"run {uid} in namespace {namespace}")
+            reader = RunReader(run, store)
+            if run.engine.ended is not None:
+                self._ended[namespace, uid] = reader
+                if len(self._ended) > _KEPT_RUNS:
+                    self._ended.popitem(last=False)
+        return reader
+
+    async def _instances(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        page = _Page.model_validate(dict(request.query))
+        return web.json_response(await reader.instances(page.offset, page.limit, page.state))
+
+    async def _log(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        which = _Log.model_validate(dict(request.query))
+        chunks = reader.log(which.task, which.index)
+        # Fetched before the headers go out, so that an unknown instance is still an error.
+        first = await anext(chunks, b"")
+        response = web.StreamResponse(headers={"Content-Type": "application/octet-stream"})
+        await response.prepare(request)
+        await response.write(first)
+        async for chunk in chunks:
+            await response.write(chunk)
+        return response
+
+    async def _object(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        span = _Range.model_validate(dict(request.query))
+        return web.Response(body=await reader.read(span.name, span.offset, span.size))

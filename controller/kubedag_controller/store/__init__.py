@@ -1,0 +1,29 @@
+"""Where journals, XComs and logs are kept: a bucket on a cluster, a folder for local runs."""
+
+from typing import Literal, Protocol
+
+Method = Literal["GET", "PUT"]
+
+
+class Unavailable(Exception):
+    """The store did not answer, or refused. Asking again may work."""
+
+
+class NotFound(Exception):
+    pass
+
+
+class Store(Protocol):
+    async def put(self, key: str, data: bytes) -> None:
+        """Write an object whole or not at all. It is durable when this returns."""
+
+    async def get(self, key: str, offset: int = 0, size: int | None = None) -> bytes:
+        """An object, or as much of a range as it holds."""
+
+    async def keys(self, folder: str) -> list[str]:
+        """The keys directly in a folder, which ends with a slash, sorted."""
+
+    async def delete(self, keys: list[str]) -> None: ...
+
+    async def url(self, method: Method, key: str) -> str:
+        """A short-lived address at which a runner can do this one thing without credentials."""

@@ -1,0 +1,96 @@
+"""The store on S3 or anything that speaks its protocol. This is the only module that knows boto3."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Final, TypeVar
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from kubedag_controller.store import Method, NotFound, Unavailable
+
+T = TypeVar("T")
+
+_CONNECTIONS: Final = 32
+_URL_SECONDS: Final = 900
+_DELETE_BATCH: Final = 1000
+
+
+class S3Store:
+    def __init__(
+        self, *, bucket: str, prefix: str = "", endpoint: str | None = None, region: str | None = None
+    ) -> None:
+        self._bucket = bucket
+        self._prefix = f"{prefix.strip('/')}/".lstrip("/")
+        self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="s3")
+        config = Config(
+            signature_version="s3v4",
+            s3={"addressing_style": "path" if endpoint else "virtual"},
+            # Some stores reject the checksum trailers that boto3 sends by default.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+            max_pool_connections=_CONNECTIONS,
+            connect_timeout=5,
+            read_timeout=30,
+            retries={"mode": "standard", "total_max_attempts": 2},
+        )
+        self._client = boto3.session.Session().client("s3", endpoint_url=endpoint, region_name=region, config=config)
+
+    async def create_bucket(self) -> None:
+        def create() -> None:
+            try:
+                self._client.head_bucket(Bucket=self._bucket)
+            except ClientError as error:
+                if error.response["Error"]["Code"] != "404":
+                    raise
+                self._client.create_bucket(Bucket=self._bucket)
+
+        await self._call(create)
+
+    async def put(self, key: str, data: bytes) -> None:
+        await self._call(lambda: self._client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=data))
+
+    async def get(self, key: str, offset: int = 0, size: int | None = None) -> bytes:
+        def read() -> bytes:
+            name = self._prefix + key
+            if size is None:
+                return self._client.get_object(Bucket=self._bucket, Key=name)["Body"].read()
+            span = f"bytes={offset}-{offset + size - 1}"
+            return self._client.get_object(Bucket=self._bucket, Key=name, Range=span)["Body"].read()
+
+        return await self._call(read, key)
+
+    async def keys(self, folder: str) -> list[str]:
+        def read() -> list[str]:
+            paginator = self._client.get_paginator("list_objects_v2")
+            pages = paginator.paginate(Bucket=self._bucket, Prefix=self._prefix + folder, Delimiter="/")
+            return sorted(item["Key"].removeprefix(self._prefix) for page in pages for item in page.get("Contents", ()))
+
+        return await self._call(read)
+
+    async def delete(self, keys: list[str]) -> None:
+        def remove() -> None:
+            for start in range(0, len(keys), _DELETE_BATCH):
+                batch = keys[start : start + _DELETE_BATCH]
+                self._client.delete_objects(
+                    Bucket=self._bucket,
+                    Delete={"Objects": [{"Key": self._prefix + key} for key in batch], "Quiet": True},
+                )
+
+        await self._call(remove)
+
+    async def url(self, method: Method, key: str) -> str:
+        target = {"Bucket": self._bucket, "Key": self._prefix + key}
+        return await self._call(
+            lambda: self._client.generate_presigned_url(f"{method.lower()}_object", target, ExpiresIn=_URL_SECONDS)
+        )
+
+    async def _call(self, call: Callable[[], T], key: str = "") -> T:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, call)
+        except (BotoCoreError, ClientError) as error:
+            if isinstance(error, ClientError) and error.response["Error"]["Code"] in ("NoSuchKey", "InvalidRange"):
+                raise NotFound(key) from error
+            raise Unavailable(f"bucket {self._bucket}: {error}") from error

@@ -1,0 +1,86 @@
+"""The SDK's channel for one attempt, and the result that builds up at its other end."""
+
+import itertools
+import json
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, Final
+
+from kubedag.names import slug
+from kubedag.wire import MAX_REQUEST, Assignment, InstanceState, Result, Stored, ValuePage, ValueQuery
+from kubedag_runner.client import Client
+
+Message = dict[str, Any]
+
+_MAX_ERROR: Final = 1000
+_MAX_TRACEBACK: Final = 8000
+
+
+class AttemptChannel:
+    def __init__(self, client: Client, assignment: Assignment, tell: Callable[[Message], None]) -> None:
+        """`tell` passes a message to the attempt's `Draft`."""
+        self._template = client
+        self._clients: dict[tuple[int, int], Client] = {}
+        self._prefix = assignment["prefix"]
+        self._tell = tell
+        self._numbers = itertools.count()
+
+    @property
+    def _client(self) -> Client:
+        # A task may read its lazy inputs from threads and forks of its own.
+        caller = os.getpid(), threading.get_ident()
+        return self._clients.get(caller) or self._clients.setdefault(caller, self._template.copy())
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+
+    def read(self, name: str, offset: int, size: int) -> bytes:
+        return self._client.read(name, offset, size)
+
+    def write(self, label: str, parts: Sequence[bytes | memoryview]) -> str:
+        name = f"{self._prefix}xcom/{os.getpid()}.{next(self._numbers)}-{slug(label, 60)}"
+        self._client.write(name, parts)
+        return name
+
+    def values(self, query: ValueQuery) -> ValuePage:
+        page: ValuePage = self._client.call("values", query)
+        return page
+
+    def states(self, task: str | None) -> list[InstanceState]:
+        states: list[InstanceState] = self._client.call("states", {"task": task})
+        return states
+
+    def push(self, key: str, value: Stored) -> None:
+        self._tell({"key": key, "value": value})
+
+    def finish(self, result: Result) -> None:
+        self._tell({"result": result})
+
+
+class Draft:
+    """What is known of an attempt's result. It lives outside the task's process, and so outlives a crash."""
+
+    def __init__(self) -> None:
+        self.result: Result | None = None
+        self._xcom: dict[str, Stored] = {}
+
+    def take(self, message: Message) -> None:
+        if "key" in message:
+            self._xcom[message["key"]] = message["value"]
+        elif "result" in message and self.result is None:
+            self.result = message["result"]
+
+    def complete(self, otherwise: Result) -> Result:
+        result = self.result or otherwise
+        if "error" in result:
+            result["error"] = result["error"][:_MAX_ERROR]
+        if len(text := result.get("traceback", "")) > _MAX_TRACEBACK:
+            result["traceback"] = f"{text[: _MAX_TRACEBACK // 2]}\n[...]\n{text[-_MAX_TRACEBACK // 2 :]}"
+        if len(self._xcom) > 100 and len(json.dumps(self._xcom)) > MAX_REQUEST // 2:
+            error = f"{len(self._xcom):,} XCom keys are too many for one task: return one dict or list instead"
+            return {"outcome": "aborted", "error": error, "died": True}
+        if self._xcom:
+            result["xcom"] = self._xcom
+        return result

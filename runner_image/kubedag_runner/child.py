@@ -1,0 +1,79 @@
+"""The forked process in which one attempt runs."""
+
+import atexit
+import json
+import os
+import signal
+import sys
+import tempfile
+import threading
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from kubedag.wire import Assignment
+from kubedag_runner.channel import AttemptChannel, Message
+from kubedag_runner.client import Client
+from kubedag_runner.code import Code
+
+if TYPE_CHECKING:
+    from kubedag import DAG
+
+
+def run_child(
+    client: Client, code: Code, assignment: Assignment, scratch: Path | None, log: int, pipe: int
+) -> NoReturn:
+    status = 1
+    try:
+        _detach(log, scratch)
+        _attempt(client, code, assignment, pipe)
+        atexit._run_exitfuncs()
+        status = 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:
+            os._exit(status)
+
+
+def _detach(log: int, scratch: Path | None) -> None:
+    os.setpgid(0, 0)
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGTERM, signal.SIGCHLD):
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    os.close(log)
+    # What the DAG's import registered would clean up things that later attempts still need.
+    atexit._clear()
+    if "numpy.random" in sys.modules:
+        # Unlike Python's own generator, numpy's would give every fork the same numbers.
+        sys.modules["numpy.random"].seed()
+    if scratch:
+        os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+        # A working folder that holds files is the image's own, and the task may need them.
+        if not any(Path().glob("[!.]*")):
+            os.chdir(scratch)
+
+
+def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int) -> None:
+    from kubedag.execution import run_attempt
+
+    lock = threading.Lock()
+    with os.fdopen(pipe, "wb") as messages:
+
+        def tell(message: Message) -> None:
+            with lock:
+                messages.write(json.dumps(message).encode() + b"\n")
+                messages.flush()
+
+        def load() -> "DAG":
+            dag = code.load()
+            tell({"loaded": True})
+            return dag
+
+        run_attempt(load, code.run, assignment, AttemptChannel(client, assignment, tell))

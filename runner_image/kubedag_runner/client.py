@@ -1,0 +1,125 @@
+"""HTTP to the controller and the bucket, with the standard library alone. Outages are waited out."""
+
+import http.client
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Final, TypeVar
+from urllib.parse import urlsplit
+
+from kubedag.wire import PROTOCOL, SMALL_READ
+
+T = TypeVar("T")
+
+MAX_OBJECT: Final = 5 * 2**30
+_TIMEOUT: Final = 60
+_BUCKET_PATIENCE: Final = 600
+
+
+class Dismissed(Exception):
+    """The controller no longer wants this worker."""
+
+
+class Refused(Exception):
+    """Asking again would not help."""
+
+
+class _TryAgain(Exception):
+    pass
+
+
+class Client:
+    """Not to be shared between threads or across a fork: take a `copy`."""
+
+    def __init__(self, url: str, token_file: Path, *, patience: float = float("inf")) -> None:
+        self._url = url
+        self._token_file = token_file
+        self._patience = patience
+        self._connections: dict[str, http.client.HTTPConnection] = {}
+
+    def copy(self) -> "Client":
+        return Client(self._url, self._token_file, patience=self._patience)
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.popitem()[1].close()
+
+    def call(self, name: str, body: Any) -> Any:
+        return json.loads(self._post(name, body))
+
+    def read(self, name: str, offset: int, size: int) -> bytes:
+        if size == 0:
+            return b""
+        if size <= SMALL_READ:
+            data = self._post("read", {"object": name, "offset": offset, "size": size})
+        else:
+            data = self._bucket("GET", name, {"Range": f"bytes={offset}-{offset + size - 1}"}, None)
+        if len(data) != size:
+            raise Refused(f"{name} is shorter than when it was stored")
+        return data
+
+    def write(self, name: str, parts: Sequence[bytes | memoryview]) -> None:
+        size = sum(memoryview(part).nbytes for part in parts)
+        if size > MAX_OBJECT:
+            raise Refused(f"a value may take up to 5 GiB, and this one takes {size / 2**30:.1f} GiB")
+        self._bucket("PUT", name, {"Content-Length": str(size)}, parts)
+
+    def _post(self, name: str, body: Any) -> bytes:
+        data = json.dumps(body).encode()
+
+        def once() -> bytes:
+            # Read each time, since the kubelet replaces the token before it expires.
+            headers = {"Authorization": f"Bearer {self._token_file.read_text()}", "Content-Type": "application/json"}
+            status, reply = self._request("POST", f"{self._url}/runner/v{PROTOCOL}/{name}", headers, data)
+            if status == 200:
+                return reply
+            kind = Dismissed if status == 410 else _TryAgain if status >= 500 or status == 429 else Refused
+            raise kind(f"the controller answered {status}: {reply[:500].decode(errors='replace')}")
+
+        return self._persist(once, self._patience)
+
+    def _bucket(self, method: str, name: str, headers: dict[str, str], body: Any) -> bytes:
+        def once() -> bytes:
+            url = self.call("sign", {"method": method, "object": name})["url"]
+            status, reply = self._request(method, url, headers, body)
+            if status in (200, 206):
+                return reply
+            kind = _TryAgain if status >= 500 or status in (408, 409, 429) else Refused
+            raise kind(f"the bucket answered {status} for {name}: {reply[:500].decode(errors='replace')}")
+
+        return self._persist(once, min(self._patience, _BUCKET_PATIENCE))
+
+    def _request(self, method: str, url: str, headers: dict[str, str], body: Any) -> tuple[int, bytes]:
+        parts = urlsplit(url)
+        if (connection := self._connections.get(parts.netloc)) is None:
+            kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+            connection = self._connections[parts.netloc] = kind(parts.netloc, timeout=_TIMEOUT)
+        try:
+            connection.request(method, f"{parts.path}?{parts.query}".removesuffix("?"), body, headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+        except BaseException as error:
+            # A timeout of the task can also strike here, and leaves the connection halfway through a reply.
+            self.close()
+            if isinstance(error, OSError | http.client.HTTPException):
+                raise _TryAgain(f"{parts.netloc} cannot be reached: {error!r}") from error
+            raise
+
+    def _persist(self, once: Callable[[], T], patience: float) -> T:
+        began, pause, told = time.monotonic(), 0.0, False
+        while True:
+            try:
+                return once()
+            except _TryAgain as error:
+                # A new connection may reach another replica, or the new leader.
+                self.close()
+                waited = time.monotonic() - began
+                if waited > patience:
+                    raise Refused(f"{error} (gave up after {waited:.0f} s)") from error
+                if waited > 5 and not told:
+                    told = True
+                    print(f"kubedag: {error}; trying again", file=sys.stderr, flush=True)
+            time.sleep(pause)
+            pause = min(pause * 2 + 0.05, 1)

@@ -1,0 +1,147 @@
+"""Watches over one attempt from outside its process, so that a crash or a hang still ends in a result and a log."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Final
+
+from kubedag.wire import Assignment, Result
+from kubedag_runner import processes
+from kubedag_runner.channel import Draft, Message
+from kubedag_runner.child import run_child
+from kubedag_runner.client import Client
+from kubedag_runner.code import Code
+from kubedag_runner.log import Log
+
+IMPORT_SECONDS: Final = 600
+CALLBACK_SECONDS: Final = 600
+TIMEOUT_GRACE: Final = 5
+# Under a Pod's default 30 s, which leaves time to store the log.
+STOP_GRACE: Final = 20
+
+INTERRUPTED: Final = "its Pod was told to stop"
+
+
+class Signals:
+    """Turns SIGTERM and SIGCHLD into something that `select` can wait for."""
+
+    def __init__(self) -> None:
+        self.stopping = False
+        self.exit_on_stop = True
+        """Whether there is nothing to wind up or report."""
+        self.wakeup, write = os.pipe()
+        os.set_blocking(write, False)
+        signal.set_wakeup_fd(write, warn_on_full_buffer=False)
+        self.install()
+
+    def install(self) -> None:
+        signal.signal(signal.SIGTERM, self._stop)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+
+    def _stop(self, *_: object) -> None:
+        self.stopping = True
+        if self.exit_on_stop:
+            sys.exit(128 + signal.SIGTERM)
+
+
+class Supervisor:
+    def __init__(self, client: Client, code: Code, assignment: Assignment, signals: Signals) -> None:
+        self._client = client
+        self._code = code
+        self._assignment = assignment
+        self._signals = signals
+        self._log = Log(client, assignment)
+        self._draft = Draft()
+        self._unread = b""
+        self._stopped = False
+        self._deadline = time.monotonic() + IMPORT_SECONDS
+        self._overdue = f"importing the DAG took longer than {IMPORT_SECONDS} s"
+        self._killed_because: str | None = None
+
+    def run(self, scratch: Path | None) -> Result:
+        (log, log_end), (messages, messages_end) = os.pipe(), os.pipe()
+        sys.stdout.flush()
+        # Held back so that the child cannot run this process's handler.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        if (child := os.fork()) == 0:
+            os.close(log)
+            os.close(messages)
+            run_child(self._client, self._code, self._assignment, scratch, log_end, messages_end)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        os.close(log_end)
+        os.close(messages_end)
+        readers: dict[int, Callable[[bytes], None]] = {log: self._log.write, messages: self._receive}
+        code = self._watch(child, readers)
+        processes.kill_leftovers(child)
+        for pipe, take in readers.items():
+            os.set_blocking(pipe, False)
+            with contextlib.suppress(BlockingIOError):
+                while data := os.read(pipe, 2**16):
+                    take(data)
+            os.close(pipe)
+        if self._draft.result is None:
+            self._log.write(f"kubedag: {self._death(code)['error']}\n".encode())
+        result = self._draft.complete(otherwise=self._death(code))
+        self._log.close(result)
+        return result
+
+    def _watch(self, child: int, readers: dict[int, Callable[[bytes], None]]) -> int:
+        poll = select.poll()
+        for pipe in (*readers, self._signals.wakeup):
+            poll.register(pipe, select.POLLIN)
+        while (code := processes.reap(child)) is None:
+            now = time.monotonic()
+            if self._signals.stopping and not self._stopped:
+                self._stopped, self._deadline = True, min(self._deadline, now + STOP_GRACE)
+                os.kill(child, signal.SIGTERM)
+                self._log.flush()
+            if now >= self._deadline:
+                self._killed_because, self._deadline = self._overdue, float("inf")
+                os.kill(child, signal.SIGKILL)
+            if now >= self._log.flush_at:
+                self._log.flush()
+            for pipe, _ in poll.poll(1000 * max(0, min(self._deadline - now, self._log.flush_at - now, 60))):
+                if not (data := os.read(pipe, 2**16)):
+                    poll.unregister(pipe)
+                elif pipe in readers:
+                    readers[pipe](data)
+        return code
+
+    def _receive(self, data: bytes) -> None:
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        for line in lines:
+            # A signal that interrupts the child halfway through a message leaves a torn one.
+            with contextlib.suppress(ValueError):
+                self._take(json.loads(line))
+
+    def _take(self, message: Message) -> None:
+        if self._stopped:
+            if "result" in message and message["result"]["outcome"] != "interrupted":
+                # A task that catches the signal and returns may have done only part of its work.
+                message = {"result": {"outcome": "interrupted", "error": INTERRUPTED}}
+        elif "result" in message:
+            self._deadline = time.monotonic() + CALLBACK_SECONDS
+        elif "loaded" in message:
+            timeout = self._assignment.get("timeout", float("inf"))
+            self._deadline = time.monotonic() + timeout + TIMEOUT_GRACE
+            self._overdue = f"it ran past its timeout of {timeout:g} s and did not stop, so it was killed"
+        self._draft.take(message)
+
+    def _death(self, code: int) -> Result:
+        if self._stopped:
+            return {"outcome": "interrupted", "error": INTERRUPTED}
+        if self._killed_because:
+            error = self._killed_because
+        elif code == -signal.SIGKILL:
+            error = "its process was killed by SIGKILL, which usually means that it ran out of memory"
+        elif code < 0:
+            error = f"its process was killed by signal {-code} ({signal.strsignal(-code)})"
+        else:
+            error = f"its process exited with code {code} before the task ended"
+        return {"outcome": "failed", "died": True, "error": error}

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from kubedag.version import __version__
+from kubedag_controller.cluster.config import Config
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "helm/kubedag"
@@ -42,7 +43,9 @@ def of_kind(manifests: list[Manifest], *kinds: str) -> list[Manifest]:
 
 def config(manifests: list[Manifest]) -> dict[str, Any]:
     [config_map] = of_kind(manifests, "ConfigMap")
-    return yaml.safe_load(config_map["data"]["config.yaml"])
+    settings = yaml.safe_load(config_map["data"]["config.yaml"])
+    Config.model_validate(settings)  # the controller must accept whatever the chart writes
+    return settings
 
 
 def pod(manifests: list[Manifest], kind: str = "Deployment") -> Manifest:

@@ -50,7 +50,8 @@ def main() -> None:
         stream.reconfigure(line_buffering=True, encoding="utf-8", errors="backslashreplace")
     client = Client(
         os.environ.pop("KUBEDAG_URL"),
-        Path(os.environ.pop("KUBEDAG_TOKEN_FILE")),
+        # Read each time, since the kubelet replaces the token before it expires.
+        Path(os.environ.pop("KUBEDAG_TOKEN_FILE")).read_text,
         patience=float(os.environ.pop("KUBEDAG_PATIENCE", "inf")),
     )
     try:

@@ -5,7 +5,6 @@ import json
 import sys
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, Final, TypeVar
 from urllib.parse import urlsplit
 
@@ -33,14 +32,14 @@ class _TryAgain(Exception):
 class Client:
     """Not to be shared between threads or across a fork: take a `copy`."""
 
-    def __init__(self, url: str, token_file: Path, *, patience: float = float("inf")) -> None:
+    def __init__(self, url: str, token: Callable[[], str], *, patience: float = float("inf")) -> None:
         self._url = url
-        self._token_file = token_file
+        self._token = token
         self._patience = patience
         self._connections: dict[str, http.client.HTTPConnection] = {}
 
     def copy(self) -> "Client":
-        return Client(self._url, self._token_file, patience=self._patience)
+        return Client(self._url, self._token, patience=self._patience)
 
     def close(self) -> None:
         while self._connections:
@@ -70,8 +69,7 @@ class Client:
         data = json.dumps(body).encode()
 
         def once() -> bytes:
-            # Read each time, since the kubelet replaces the token before it expires.
-            headers = {"Authorization": f"Bearer {self._token_file.read_text()}", "Content-Type": "application/json"}
+            headers = {"Authorization": f"Bearer {self._token()}", "Content-Type": "application/json"}
             status, reply = self._request("POST", f"{self._url}/runner/v{PROTOCOL}/{name}", headers, data)
             if status == 200:
                 return reply

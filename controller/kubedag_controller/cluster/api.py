@@ -89,6 +89,9 @@ class Kube:
         async with self.open(method, url, body, **options) as response:
             return await response.read()
 
+    async def patch(self, url: str, operations: list[Body]) -> None:
+        await self.fetch("PATCH", url, operations, headers={"Content-Type": "application/json-patch+json"})
+
     async def everywhere(self, plural: str, namespaces: list[str], **options: Any) -> list[Body]:
         """All objects in these namespaces, or in the cluster if there are none. It waits out an outage."""
         listings = (partial(self._items, path(plural, each), **options) for each in namespaces or [""])

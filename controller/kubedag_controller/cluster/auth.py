@@ -36,9 +36,8 @@ class Authenticator:
             raise web.HTTPForbidden(text=f"this needs a token for {labels.READER_ACCOUNT} in namespace {namespace}")
 
     async def _review(self, token: str, audience: str) -> Body:
-        until, user = self._users.get((token, audience), (0, {}))
-        if time.monotonic() < until:
-            return user
+        if (known := self._users.get((token, audience))) and time.monotonic() < known[0]:
+            return known[1]
         if not token:
             raise web.HTTPUnauthorized(text="a token is needed")
         try:
@@ -48,7 +47,7 @@ class Authenticator:
         status = review["status"]
         if not status.get("authenticated") or audience not in status.get("audiences", ()):
             raise web.HTTPUnauthorized(text=f"the token is not valid for {audience}")
-        user = status["user"]
+        user: Body = status["user"]
         self._users[token, audience] = time.monotonic() + _REMEMBER_SECONDS, user
         if len(self._users) > _REMEMBER_TOKENS:
             self._users.popitem(last=False)

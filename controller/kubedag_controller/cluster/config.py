@@ -19,7 +19,7 @@ class Config(Model):
     name: str
     """Of its Service and its Lease."""
     port: int = 8080
-    namespaces: list[str] = []
+    namespaces: list[str] = Field([])
     """Where DAGs may live. Empty means everywhere."""
     max_pods: int = Field(500, ge=1)
     log_level: str = "info"

@@ -45,7 +45,7 @@ class Lease:
         return _now() < self._trusted_until
 
     async def acquire(self, store: Store) -> None:
-        """Waits for its turn. Its epoch then exceeds any in the Lease, and any in the bucket, should the Lease be new."""
+        """Waits for its turn. Its epoch then exceeds any in the Lease or, should that be new, in the bucket."""
         version, unchanged_since = None, _now()
         while True:
             lease = await persist(lambda: self._kube.find(self._url), on=Unreachable)

@@ -42,7 +42,7 @@ class Reporter:
         if status == self.status:
             return []
         # The test keeps this off a newer object of the same name.
-        patch = [
+        patch: list[Body] = [
             {"op": "test", "path": "/metadata/uid", "value": self._metadata["uid"]},
             {"op": "add", "path": "/status", "value": status},
         ]
@@ -50,7 +50,7 @@ class Reporter:
 
         async def send() -> None:
             await self._term.confirm()
-            await self._kube.fetch("PATCH", url, patch, headers={"Content-Type": "application/json-patch+json"})
+            await self._kube.patch(url, patch)
 
         try:
             await persist(send, on=Unreachable)

@@ -1,5 +1,6 @@
 """Workers as processes. Each gets a working and a temporary folder of its own, as a Pod would."""
 
+import abc
 import asyncio
 import contextlib
 import itertools
@@ -17,39 +18,37 @@ from kubedag_controller.runs.live import Worker
 from kubedag_controller.runs.run import Run
 
 
-class LocalLauncher:
+class LocalLauncher(abc.ABC):
     """The part that any kind of local worker needs: a name and a token."""
 
     def __init__(self, conductor: Conductor, url: str) -> None:
         self._conductor = conductor
         self._url = url
         self._numbers = itertools.count(1)
-        self._workers: dict[str, Worker] = {}
+        self._workers: dict[str, Worker | None] = {}
 
     def name(self, run: Run, instance: Instance) -> str:
         return f"worker-{next(self._numbers)}"
 
-    async def identify(self, token: str) -> Worker:
-        if (worker := self._workers.get(token)) is None:
+    async def identify(self, token: str) -> Worker | None:
+        if token not in self._workers:
             raise web.HTTPUnauthorized
-        return worker
+        return self._workers[token]
 
     async def launch(self, worker: Worker, instance: Instance) -> None:
         token = secrets.token_urlsafe()
         self._workers[token] = worker
         try:
-            with tempfile.TemporaryDirectory(prefix="kubedag-", ignore_cleanup_errors=True) as folder:
-                Path(folder, "token").write_text(token)
-                await self._serve(worker, Path(folder))
+            await self._serve(worker, token)
         finally:
-            del self._workers[token]
+            self._workers[token] = None
 
-    async def remove(self, worker: Worker) -> None:
-        pass
+    @abc.abstractmethod
+    async def remove(self, worker: Worker) -> None: ...
 
-    async def _serve(self, worker: Worker, folder: Path) -> None:
-        """Run the worker to its end. `folder` holds its token."""
-        raise NotImplementedError
+    @abc.abstractmethod
+    async def _serve(self, worker: Worker, token: str) -> None:
+        """Run the worker to its end."""
 
 
 class ProcessLauncher(LocalLauncher):
@@ -62,7 +61,12 @@ class ProcessLauncher(LocalLauncher):
             with contextlib.suppress(ProcessLookupError):
                 process.terminate()
 
-    async def _serve(self, worker: Worker, folder: Path) -> None:
+    async def _serve(self, worker: Worker, token: str) -> None:
+        with tempfile.TemporaryDirectory(prefix="kubedag-", ignore_cleanup_errors=True) as folder:
+            Path(folder, "token").write_text(token)
+            await self._run_process(worker, Path(folder))
+
+    async def _run_process(self, worker: Worker, folder: Path) -> None:
         for name in ("work", "tmp"):
             (folder / name).mkdir()
         own = {

@@ -7,7 +7,6 @@ import time
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from aiohttp import web
 
@@ -15,6 +14,7 @@ from kubedag.names import resource_name
 from kubedag_controller.background import Background
 from kubedag_controller.local.launcher import LocalLauncher
 from kubedag_controller.resources.dag import DagSpec
+from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.live import LiveRun
@@ -41,7 +41,7 @@ def local_store() -> FolderStore:
     return FolderStore(root)
 
 
-def new_run(dag_id: str, spec: DagSpec, *, conf: dict[str, Any], logical_date: datetime | None) -> Run:
+def new_run(dag_id: str, spec: DagSpec, request: RunSpec) -> Run:
     now = datetime.now(UTC)
     name = f"{resource_name(dag_id)}-{secrets.token_hex(4)}"
     header = Header(
@@ -50,11 +50,11 @@ def new_run(dag_id: str, spec: DagSpec, *, conf: dict[str, Any], logical_date: d
         uid=name,
         dag=resource_name(dag_id),
         dag_id=dag_id,
-        run_id=name,
+        run_id=request.run_id or name,
         run_type="manual",
-        logical_date=(logical_date or now).isoformat(),
+        logical_date=(request.logical_date or now).isoformat(),
         created=now.isoformat(),
-        conf=conf,
+        conf=request.conf,
     )
     return Run.begin(header, spec, time.time())
 
@@ -62,7 +62,7 @@ def new_run(dag_id: str, spec: DagSpec, *, conf: dict[str, Any], logical_date: d
 class LocalRun:
     def __init__(self, live: LiveRun, store: FolderStore) -> None:
         self.name = live.run.header.name
-        self.folder = store.root / live.run.folder
+        self.location = str(store.root / live.run.folder)
         self._live = live
         self._store = store
 

@@ -11,7 +11,10 @@ MAX_CONF_BYTES = 256 * 1024
 
 
 def _conf(value: object) -> object:
-    conf = json.loads(value) if isinstance(value, str) else value
+    try:
+        conf = json.loads(value if isinstance(value, str) else json.dumps(value))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"is not JSON: {error}") from None
     if not isinstance(conf, dict):
         raise ValueError('must be an object such as {"name": "value"}')
     if len(json.dumps(conf)) > MAX_CONF_BYTES:

@@ -31,6 +31,8 @@ def body_problems(task: Task, *, parse_python: bool) -> Iterator[str]:
         yield "only one of branch, shortCircuit and sensor can be set, and only with python, callable or bash"
     for name in task.args.keys() & task.expand.keys():
         yield f"{name!r} is in both args and expand"
+    if {"true", "false"} & {*task.args, *task.expand}:
+        yield "YAML reads the names y, n, yes, no, on and off as true or false: put such a name in quotes"
     if task.python is not None and parse_python:
         yield from _python_problems(task.python)
 

@@ -9,6 +9,8 @@ from kubedag_controller.engine.instance import Instance
 from kubedag_controller.runs.run import Run, attempt_folder
 from kubedag_controller.store import NotFound, Store
 
+MAX_PAGE: Final = 2000
+
 _OBJECT: Final = re.compile(r"attempts/\d+-[a-z0-9-]*/(xcom|log)/\w[\w.-]{0,199}", re.ASCII)
 
 
@@ -28,11 +30,13 @@ class InstanceView(TypedDict):
 
 
 class Reader(Protocol):
-    async def instances(self, offset: int, limit: int, state: str | None = None) -> list[InstanceView]:
+    async def instances(
+        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None
+    ) -> list[InstanceView]:
         """A page of instances, upstream tasks first. It may be short; an empty one is the end."""
 
-    def log(self, task: str, index: list[int]) -> AsyncIterator[bytes]:
-        """The log of an instance's last attempt, as far as it is stored."""
+    def log(self, task: str, index: list[int], *, last_chunks: int = 0) -> AsyncIterator[bytes]:
+        """The log of an instance's last attempt, as far as it is stored: all of it, or only its last chunks."""
 
     async def read(self, name: str, offset: int, size: int) -> bytes: ...
 
@@ -41,11 +45,15 @@ class RunReader:
     def __init__(self, run: Run, store: Store) -> None:
         self._run = run
         self._store = store
-        self._listed: dict[str | None, list[Instance]] = {}
+        self._listed: dict[tuple[str | None, str | None], list[Instance]] = {}
 
-    async def instances(self, offset: int, limit: int, state: str | None = None) -> list[InstanceView]:
-        if state not in self._listed:
-            self._listed[state] = [each for each in self._run.engine.table if state in (None, each.state)]
+    async def instances(
+        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None
+    ) -> list[InstanceView]:
+        if (state, task) not in self._listed:
+            everything = self._run.engine.table
+            matches = [each for each in everything if state in (None, each.state) and task in (None, each.node.id)]
+            self._listed = {(state, task): matches}
         return [
             {
                 "task": each.node.id,
@@ -56,10 +64,10 @@ class RunReader:
                 "error": each.error,
                 "traceback": each.result.get("traceback", "") if each.result else "",
             }
-            for each in self._listed[state][offset : offset + limit]
+            for each in self._listed[state, task][offset : offset + limit]
         ]
 
-    async def log(self, task: str, index: list[int]) -> AsyncIterator[bytes]:
+    async def log(self, task: str, index: list[int], *, last_chunks: int = 0) -> AsyncIterator[bytes]:
         instance = self._run.engine.find(task, tuple(index), 0)
         if instance is None:
             raise NotFound(f"the run has no instance {task}{index or ''}")
@@ -69,7 +77,7 @@ class RunReader:
         # Only a runner that got to report knows how many chunks it wrote.
         if result.get("log_chunks") != 0:
             folder = f"{self._run.folder}{attempt_folder(instance, instance.attempts[-1])}log/"
-            for key in await self._store.keys(folder):
+            for key in (await self._store.keys(folder))[-last_chunks:]:
                 yield await self._store.get(key)
         if tail := result.get("log"):
             yield tail.encode(errors="surrogateescape")

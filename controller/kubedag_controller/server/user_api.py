@@ -8,14 +8,13 @@ from aiohttp import web
 from pydantic import BaseModel, Field, Json
 
 from kubedag_controller.runs.conductor import Conductor
-from kubedag_controller.runs.reader import RunReader
+from kubedag_controller.runs.reader import MAX_PAGE, RunReader
 from kubedag_controller.runs.run import Run
 from kubedag_controller.store import NotFound
 
 # The API server's service proxy consumes the Authorization header, so the token travels in one of its own.
 TOKEN_HEADER: Final = "X-Kubedag-Token"
 MAX_READ: Final = 8 * 2**20
-MAX_PAGE: Final = 2000
 
 Authorize = Callable[[str, str], Awaitable[None]]
 """Takes a token and a namespace, and raises a 401 or 403 unless the one may read the other."""
@@ -27,11 +26,13 @@ class _Page(BaseModel):
     offset: int = Field(0, ge=0)
     limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE)
     state: str | None = None
+    task: str | None = None
 
 
 class _Log(BaseModel):
     task: str
     index: Json[list[int]] = []
+    last_chunks: int = Field(0, ge=0)
 
 
 class _Range(BaseModel):
@@ -73,11 +74,11 @@ class UserApi:
 
     async def _instances(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         page = _Page.model_validate(dict(request.query))
-        return web.json_response(await reader.instances(page.offset, page.limit, page.state))
+        return web.json_response(await reader.instances(page.offset, page.limit, state=page.state, task=page.task))
 
     async def _log(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         which = _Log.model_validate(dict(request.query))
-        chunks = reader.log(which.task, which.index)
+        chunks = reader.log(which.task, which.index, last_chunks=which.last_chunks)
         # Fetched before the headers go out, so that an unknown instance is still an error.
         first = await anext(chunks, b"")
         response = web.StreamResponse(headers={"Content-Type": "application/octet-stream"})

@@ -1,0 +1,206 @@
+"""DAGs from the user's files, Python or YAML, checked as the controller would check them."""
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Final, Literal
+
+from kubedag.names import resource_name
+from kubedag_cli.errors import BadInput
+from kubedag_controller.resources.base import API_VERSION, GROUP, NAME_PATTERN
+from kubedag_controller.resources.dag import DagSpec
+from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.problems import Invalid, did_you_mean, parse
+from kubedag_controller.resources.resolve import resolve
+
+if TYPE_CHECKING:
+    from kubedag import DAG
+
+# kubectl apply copies the whole object into an annotation, and those may take 256 KiB in all.
+MAX_SOURCE_BYTES: Final = 128 * 1024
+
+_YAML: Final = (".yaml", ".yml", ".json")
+
+
+@dataclass
+class Problem:
+    message: str
+    line: int | None = None
+    kind: Literal["missing-package", "error"] = "error"
+    traceback: str = ""
+
+
+@dataclass
+class FoundDag:
+    name: str
+    dag_id: str
+    spec: DagSpec
+    """Resolved, and able to run on this machine."""
+    manifest: Callable[[], dict[str, Any]]
+    """The resource, with its code in it."""
+    namespace: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class DagFile:
+    path: Path
+    dags: list[FoundDag] = field(default_factory=list)
+    runs: list[RunSpec] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def describe_problems(self) -> str:
+        return "\n".join(
+            f"{self.path}{f':{each.line}' if each.line else ''}: {each.message}\n{each.traceback}".rstrip()
+            for each in self.problems
+        )
+
+    def choose(self, dag_id: str | None) -> FoundDag:
+        if self.problems:
+            raise BadInput(self.describe_problems())
+        ids = [dag.dag_id for dag in self.dags]
+        if not ids:
+            raise BadInput(f"{self.path} defines no DAG. A function with @dag becomes one only when it is called.")
+        if dag_id is None and len(ids) > 1:
+            raise BadInput(f"{self.path} has several DAGs, so choose one with --dag: {', '.join(ids)}")
+        for dag in self.dags:
+            if dag_id in (None, dag.dag_id, dag.name):
+                return dag
+        raise BadInput(f"{self.path} has no DAG {dag_id!r}{did_you_mean(dag_id or '', ids)}. It has: {', '.join(ids)}")
+
+
+def read_all(path: Path) -> list[DagFile]:
+    """A file, or those in a folder that mention kubedag or Airflow."""
+    if not path.is_dir():
+        return [read(path)]
+    found = []
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(
+            name for name in subfolders if name[0] != "." and not Path(folder, name, "pyvenv.cfg").exists()
+        )
+        for file in (Path(folder, name) for name in sorted(names) if name[0] != "."):
+            marker = rb"\b(airflow|kubedag)\b" if file.suffix == ".py" else API_VERSION.encode()
+            if file.suffix in (".py", *_YAML) and re.search(marker, file.read_bytes()):
+                found.append(read(file))
+    return found
+
+
+def read(path: Path) -> DagFile:
+    if not path.is_file():
+        raise BadInput(f"{path} is a folder, not a file" if path.is_dir() else f"there is no file {path}")
+    if path.suffix.lower() not in (".py", *_YAML):
+        raise BadInput(f"{path} is not a DAG file: those end in .py, .yaml or .yml")
+    file = DagFile(path)
+    (_read_python if path.suffix.lower() == ".py" else _read_yaml)(file)
+    return file
+
+
+def _read_python(file: DagFile) -> None:
+    from kubedag.loading import LoadError, load_file
+
+    path = file.path.absolute()
+    try:
+        with _stdout_to_stderr():
+            dags = load_file(path)
+    except LoadError as error:
+        elsewhere = Path(error.file).absolute() != path
+        message = f"{error.file}:{error.line}: {error.message}" if elsewhere else error.message
+        problem = Problem(message, None if elsewhere else error.line, traceback=error.traceback)
+        if isinstance(error.__cause__, ModuleNotFoundError):
+            problem.kind = "missing-package"
+        file.problems.append(problem)
+        return
+    for dag in dags:
+        with _collecting(file, f"DAG {dag.dag_id!r}"):
+            file.dags.append(compile_found(dag, path))
+
+
+def compile_found(dag: "DAG", path: Path) -> FoundDag:
+    from kubedag.compiler import compile_dag, sources_of
+
+    compiled, name = compile_dag(dag), resource_name(dag.dag_id)
+    spec = ({} if name == dag.dag_id else {"dagId": dag.dag_id}) | compiled.spec
+
+    def manifest() -> dict[str, Any]:
+        sources = sources_of(dag)
+        if (size := sum(len(text.encode()) for text in sources.values())) > MAX_SOURCE_BYTES:
+            limit = f"a DAG resource holds {MAX_SOURCE_BYTES // 1024} KiB"
+            raise BadInput(f"{path} and its modules take {size // 1024} KiB, and {limit}: move modules into the image")
+        code = {"file": path.name, "sources": sources}
+        return {"apiVersion": API_VERSION, "kind": "DAG", "metadata": {"name": name}, "spec": spec | {"code": code}}
+
+    here = parse(DagSpec, spec | {"code": {"file": path.name, "folder": str(path.parent)}})
+    return FoundDag(name, dag.dag_id, resolve(here), manifest, warnings=compiled.warnings)
+
+
+def _read_yaml(file: DagFile) -> None:
+    import yaml
+
+    from kubedag_cli import kube_yaml
+
+    try:
+        documents = kube_yaml.load(file.path.read_bytes())
+    except yaml.MarkedYAMLError as error:
+        message = ", ".join(filter(None, (error.context, error.problem)))
+        file.problems.append(Problem(message, error.problem_mark.line + 1 if error.problem_mark else None))
+        return
+    except yaml.YAMLError as error:
+        file.problems.append(Problem(f"{str(error).splitlines()[0]}; is it saved as UTF-8?"))
+        return
+    for number, document in enumerate(documents, 1):
+        match document:
+            case {"kind": str(kind), "metadata": {"name": str(name)}}:
+                title = f"{kind} {name!r}"
+            case _:
+                title = f"document {number}"
+        with _collecting(file, title):
+            _read_document(file, document)
+
+
+def _read_document(file: DagFile, document: Any) -> None:
+    if not isinstance(document, dict) or not {"apiVersion", "kind", "metadata"} <= document.keys():
+        raise Invalid("a resource needs apiVersion, kind and metadata")
+    version, kind, metadata = document["apiVersion"], document["kind"], document["metadata"]
+    # Secrets and the like may share the file.
+    if not str(version).startswith(GROUP) and kind not in ("DAG", "DAGRun"):
+        return
+    if version != API_VERSION or kind not in ("DAG", "DAGRun"):
+        raise Invalid(f"expected apiVersion {API_VERSION} and kind DAG or DAGRun, not {version} and {kind}")
+    for key in sorted(document.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}):
+        raise Invalid(f"unknown field {key!r}{did_you_mean(key, ['spec']) or '; is it meant to be under spec?'}")
+    if kind == "DAGRun":
+        file.runs.append(parse(RunSpec, document.get("spec", {})))
+        return
+    name = metadata.get("name") if isinstance(metadata, dict) else None
+    if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name) or len(name) > 253:
+        raise Invalid("metadata.name may hold only lower-case letters, digits, dashes and dots")
+    if any(dag.name == name and dag.namespace == metadata.get("namespace") for dag in file.dags):
+        raise Invalid("the file has two DAGs of this name")
+    spec = resolve(parse(DagSpec, document.get("spec", {})))
+    file.dags.append(FoundDag(name, spec.dag_id or name, spec, lambda: document, metadata.get("namespace")))
+
+
+@contextlib.contextmanager
+def _collecting(file: DagFile, title: str) -> Iterator[None]:
+    try:
+        yield
+    except Invalid as error:
+        file.problems += (Problem(f"{title}: {problem}") for problem in error.problems)
+
+
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """What a DAG file prints must not end up in a manifest or a report."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -1,0 +1,70 @@
+"""A finished run for people: what failed and why, or what came out."""
+
+import json
+import re
+import sys
+from typing import Final
+
+from kubedag.wire import RETURN_KEY
+from kubedag.xcom import to_plain
+from kubedag_cli.report import describe
+from kubedag_controller.resources.dag import DagSpec
+from kubedag_controller.runs.reader import MAX_PAGE, InstanceView, Reader
+from kubedag_controller.runs.summary import brief
+
+_FAILURES: Final = 5
+_LOG_LINES: Final = 15
+_RESULTS: Final = 10
+_WORTH_FETCHING: Final = 64 * 1024
+# A task's output must not drive the terminal.
+_CONTROL: Final = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _title(instance: InstanceView) -> str:
+    return instance["task"] + "".join(f"[{position}]" for position in instance["index"])
+
+
+def _clean(text: str) -> str:
+    return _CONTROL.sub("", text)
+
+
+async def print_failures(reader: Reader) -> None:
+    failures = await reader.instances(0, _FAILURES + 1, state="failed")
+    for instance in failures[:_FAILURES]:
+        traceback = instance["traceback"].strip()
+        chunks = [chunk async for chunk in reader.log(instance["task"], instance["index"], last_chunks=2)]
+        lines = b"".join(chunks).decode(errors="replace").splitlines()
+        tail = "\n".join(lines[-(_LOG_LINES + traceback.count("\n")) :])
+        tries = f" after {instance['tries']} tries" if instance["tries"] > 1 else ""
+        parts = [f"\n{_title(instance)} failed{tries}: {brief(instance['error'])}", tail]
+        print(_clean("\n".join(filter(None, [*parts, "" if traceback in tail else traceback]))), file=sys.stderr)
+    if len(failures) > _FAILURES:
+        print("\nMore instances failed; --json lists them all.", file=sys.stderr)
+
+
+async def print_logs(reader: Reader) -> None:
+    offset = 0
+    while page := await reader.instances(offset, MAX_PAGE):
+        offset += len(page)
+        for instance in (each for each in page if each["tries"]):
+            heading = f"--- {_title(instance)}\n"
+            async for chunk in reader.log(instance["task"], instance["index"]):
+                sys.stderr.write(heading + _clean(chunk.decode(errors="replace")))
+                heading = ""
+
+
+async def print_results(reader: Reader, spec: DagSpec) -> None:
+    """The values of the last tasks, as far as they fit on a line each."""
+    followed = {before for task in spec.tasks for before in task.after}
+    room = _RESULTS
+    for task in [task for task in spec.tasks if task.id not in followed][:_RESULTS]:
+        for instance in await reader.instances(0, room, task=task.id) if room else ():
+            if (stored := instance["xcom"].get(RETURN_KEY)) is None:
+                continue
+            room -= 1
+            if (size := stored.get("size", 0)) > _WORTH_FETCHING:
+                print(f"{_title(instance)} = ({size / 1e6:.1f} MB)")
+                continue
+            (report,) = await describe(reader, [instance | {"xcom": {RETURN_KEY: stored}}], to_plain)
+            value = json.dumps(report["xcom"][RETURN_KEY], ensure_ascii=False)
+            print(_clean(f"{_title(instance)} = {brief(value, 200)}"))

@@ -1,0 +1,48 @@
+"""A finished run as data: what `kubedag run --json` prints and `dag.test()` returns."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from kubedag.channel import Objects
+from kubedag.wire import Stored
+from kubedag_controller.runs.reader import MAX_PAGE, InstanceView, Reader
+
+Decode = Callable[[Stored, Objects], Any]
+
+
+class _ReadOnlyObjects:
+    """Lets the decoder, which blocks, read from a worker thread."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._loop = asyncio.get_running_loop()
+
+    def read(self, name: str, offset: int, size: int) -> bytes:
+        return asyncio.run_coroutine_threadsafe(self._reader.read(name, offset, size), self._loop).result()
+
+    def write(self, label: str, parts: Sequence[bytes | memoryview]) -> str:
+        raise PermissionError("a finished run cannot be written to")
+
+
+async def task_reports(reader: Reader, decode: Decode) -> list[dict[str, Any]]:
+    reports: list[dict[str, Any]] = []
+    while page := await reader.instances(len(reports), MAX_PAGE):
+        reports += await describe(reader, page, decode)
+    return reports
+
+
+async def describe(reader: Reader, instances: list[InstanceView], decode: Decode) -> list[dict[str, Any]]:
+    objects = _ReadOnlyObjects(reader)
+
+    def one(instance: InstanceView) -> dict[str, Any]:
+        index = instance["index"]
+        return {
+            "task": instance["task"],
+            "map_index": index[0] if len(index) == 1 else index or None,
+            "state": instance["state"],
+            "tries": instance["tries"],
+            "xcom": {key: decode(stored, objects) for key, stored in instance["xcom"].items()},
+        }
+
+    return await asyncio.to_thread(lambda: [one(instance) for instance in instances])

@@ -1,6 +1,7 @@
 """The exceptions that DAG files raise and catch. They keep Airflow's names and ancestry, so `except` clauses hold."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 
 
 class AirflowException(Exception):
@@ -89,6 +90,24 @@ class UnmappableXComTypePushed(AirflowException):
 
 class XComForMappingNotPushed(AirflowException):
     """A task returned nothing, and another task expands over it."""
+
+
+class TaskDeferred(BaseException):
+    """An operator waits for its trigger's first event, and then carries on in the named method."""
+
+    def __init__(
+        self,
+        *,
+        trigger: Any,
+        method_name: str,
+        kwargs: dict[str, Any] | None = None,
+        timeout: timedelta | float | None = None,
+    ) -> None:
+        super().__init__()
+        self.trigger = trigger
+        self.method_name = method_name
+        self.kwargs = kwargs
+        self.timeout = timeout
 
 
 class TaskDeferralError(AirflowException):

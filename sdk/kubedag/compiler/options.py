@@ -1,0 +1,85 @@
+"""A task's settings as the spec's task options, with those that all tasks share written once."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+from kubedag.definitions.arguments import as_duration
+from kubedag.definitions.dag import DAG
+from kubedag.definitions.node import TaskNode
+from kubedag.definitions.settings import OwnOptions, TaskSettings
+from kubedag.definitions.states import WeightRule
+
+Options = dict[str, Any]
+
+
+def options_of(dag: DAG) -> tuple[Options, dict[str, Options]]:
+    """The spec's `defaults`, and what is left for each task."""
+    defaults = _own_options(dag)
+    priorities = _priorities(dag)
+    by_task = {task.task_id: _task_options(task, priorities[task.task_id]) for task in dag.tasks}
+    if len(by_task) > 1:
+        for name, value in dict(by_task[min(by_task)]).items():
+            # A task's Pod options are merged with the DAG's, so they cannot take their place.
+            if name not in defaults and all(options.get(name) == value for options in by_task.values()):
+                defaults[name] = value
+    return defaults, {
+        task_id: {name: value for name, value in options.items() if defaults.get(name) != value}
+        for task_id, options in by_task.items()
+    }
+
+
+def duration(value: timedelta | float | None) -> str | None:
+    if value is None:
+        return None
+    seconds = as_duration(value).total_seconds()
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds and not seconds % size:
+            return f"{seconds // size:.0f}{unit}"
+    return f"{seconds:f}".rstrip("0").rstrip(".") + "s"
+
+
+def _task_options(task: TaskNode, priority: int) -> Options:
+    backoff = 2 if task.retry_exponential_backoff is True else task.retry_exponential_backoff
+    limits = [limit for limit in (task.max_active_tis_per_dagrun, task.max_active_tis_per_dag) if limit]
+    options = {
+        "retries": task.retries or None,
+        "retryDelay": None if task.retry_delay == TaskSettings.retry_delay else duration(task.retry_delay),
+        "retryBackoff": backoff or None,
+        "maxRetryDelay": duration(task.max_retry_delay),
+        "timeout": duration(task.execution_timeout or None),
+        "priority": None if priority == 1 else priority,
+        "maxActive": min(limits, default=None),
+        "queue": None if task.queue == TaskSettings.queue else task.queue,
+    }
+    return _given(options) | _own_options(task)
+
+
+def _own_options(owner: OwnOptions) -> Options:
+    options = {
+        "disruptionRetries": owner.disruption_retries,
+        "reusePods": owner.reuse_pods,
+        "xcomBackend": owner.xcom_backend,
+    }
+    return _given(options | dict(owner.pod_options or {}))
+
+
+def _given(options: Options) -> Options:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _priorities(dag: DAG) -> dict[str, int]:
+    """By its weight rule a task adds its relatives' weights to its own, so that what leads to urgent work is urgent.
+
+    Only the part of a weight that differs from the DAG's usual one is passed on. Otherwise every task of every DAG
+    would carry a number, and working those out would take time quadratic in their count.
+    """
+    priorities = {task.task_id: task.priority_weight for task in dag.tasks}
+    counts = Counter(priorities.values())
+    usual = 1 if 1 in counts else min(counts, key=lambda weight: (-counts[weight], weight), default=1)
+    for task in dag.tasks:
+        if excess := task.priority_weight - usual:
+            for upstream, rule in ((True, WeightRule.DOWNSTREAM), (False, WeightRule.UPSTREAM)):
+                for relative in task.iter_relatives(upstream):
+                    priorities[relative.task_id] += excess if relative.weight_rule == rule else 0
+    return priorities

@@ -1,0 +1,104 @@
+"""Writes the spec: short, with defaults left out, and the same text for the same DAG in any process."""
+
+import inspect
+import json
+from typing import Any, NamedTuple
+
+from kubedag.compiler.lengths import expansion_fields
+from kubedag.compiler.options import duration, options_of
+from kubedag.compiler.warnings import warnings_for
+from kubedag.definitions.dag import DAG
+from kubedag.definitions.node import TaskNode
+from kubedag.definitions.params import NOTSET, Param
+from kubedag.definitions.states import TriggerRule
+from kubedag.definitions.task_group import TaskGroup
+from kubedag.operators.empty import EmptyOperator
+
+_DESCRIPTION_LIMIT = 200
+_RUN_METHODS = ("pre_execute", "execute", "post_execute")
+
+
+class Compiled(NamedTuple):
+    spec: dict[str, Any]
+    """A DagSpec without `code` and `dagId`."""
+    warnings: list[str]
+
+
+def compile_dag(dag: DAG) -> Compiled:
+    tasks = dag.topological_sort()
+    defaults, options = options_of(dag)
+    spec = _set(
+        description=dag.description or _summary(dag.doc_md),
+        tags=sorted(dag.tags),
+        schedule=dag.schedule if isinstance(dag.schedule, str) else None,
+        maxActiveTasks=None if dag.max_active_tasks == 16 else dag.max_active_tasks,
+        runTimeout=duration(dag.dagrun_timeout),
+        failFast=dag.fail_fast,
+        params=[_param(name, dag.params.get_param(name)) for name in dag.params],
+        defaults=defaults,
+        callbacks=_callbacks(dag, "success", "failure"),
+        groups=[_group(dag.task_group_dict[group_id]) for group_id in sorted(dag.task_group_dict)],
+    )
+    spec["tasks"] = [_task(task, options[task.task_id]) for task in tasks]
+    # The round trip leaves only plain types, and no object in two places, which YAML would write as an anchor.
+    return Compiled(json.loads(json.dumps(spec)), warnings_for(dag))
+
+
+def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:
+    assert task.task_group
+    after = sorted(task.upstream_task_ids)
+    edges = {before: task.dag.edge_info.get(before, {}).get(task.task_id) for before in after}
+    usual_rule = TriggerRule.ALL_DONE_SETUP_SUCCESS if task.is_teardown else TriggerRule.ALL_SUCCESS
+    fields = _set(
+        id=task.task_id,
+        description=_summary(task.doc_md or task.doc),
+        group=task.task_group.group_id,
+        empty=_needs_no_pod(task),
+        after=after,
+        edgeLabels={before: edge["label"] for before, edge in edges.items() if edge},
+        triggerRule=None if task.trigger_rule == usual_rule else TriggerRule(task.trigger_rule),
+        role="setup" if task.is_setup else "teardown" if task.is_teardown else None,
+        failsRun=task.is_teardown and task.on_failure_fail_dagrun,
+        callbacks=_callbacks(task, "failure", "retry"),
+    )
+    return fields | expansion_fields(task.expansion, task.task_group.expansions) | options
+
+
+def _group(group: TaskGroup) -> dict[str, Any]:
+    assert group.parent_group
+    description = _summary(group.tooltip or group.doc_md)
+    fields = _set(id=group.group_id, description=description, group=group.parent_group.group_id)
+    return fields | expansion_fields(group.expansion, group.parent_group.expansions)
+
+
+def _param(name: str, param: Param) -> dict[str, Any]:
+    """A default that does not fit its schema is how Airflow DAGs ask whoever starts a run for a value."""
+    required = param.value is NOTSET or param.misfit(param.value) is not None
+    default = {} if required or param.value is None else {"default": param.value}
+    return {"name": name, **default, **_set(required=required, description=param.description, schema=param.schema)}
+
+
+def _needs_no_pod(task: TaskNode) -> bool:
+    kind = task.operator_class
+    if not issubclass(kind, EmptyOperator):
+        return False
+    is_plain = all(getattr(kind, name) is getattr(EmptyOperator, name) for name in _RUN_METHODS)
+    hooks = (task.on_execute_callback, task.on_success_callback, task._pre_execute_hook, task._post_execute_hook)
+    return is_plain and not any(hooks)
+
+
+def _callbacks(owner: DAG | TaskNode, *events: str) -> list[str]:
+    return [event for event in events if getattr(owner, f"on_{event}_callback")]
+
+
+def _summary(doc: str | None) -> str | None:
+    """The first paragraph, on one line. A doc that only names a Markdown file has none."""
+    paragraph = inspect.cleandoc(doc or "").strip().partition("\n\n")[0]
+    text = " ".join(word for word in paragraph.split() if word.strip("#"))
+    if text.endswith(".md") and " " not in text:
+        return None
+    return text if len(text) <= _DESCRIPTION_LIMIT else text[: _DESCRIPTION_LIMIT - 3] + "..."
+
+
+def _set(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}

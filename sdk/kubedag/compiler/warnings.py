@@ -1,0 +1,98 @@
+"""What a DAG's author should know before it runs: settings that are not acted on, and pulls that may come too early."""
+
+import ast
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from kubedag.definitions.dag import DAG, KEPT
+from kubedag.definitions.nesting import contents
+from kubedag.definitions.node import TaskNode
+from kubedag.definitions.settings import TaskSettings
+from kubedag.operators.source import definition_of
+
+_PULL = re.compile(r"xcom_pull\([^()]*\)")
+_NAMED_TASKS = 3
+
+_MATTERS: dict[str, Callable[[TaskNode], object]] = {
+    "depends_on_past": lambda task: task.depends_on_past,
+    "wait_for_downstream": lambda task: task.wait_for_downstream,
+    "start_date": lambda task: task.start_date not in (None, task.dag.start_date),
+    "end_date": lambda task: task.end_date not in (None, task.dag.end_date),
+    "pool": lambda task: task.pool != TaskSettings.pool,
+    "email_on_failure": lambda task: task.email and task.email_on_failure,
+    "email_on_retry": lambda task: task.email and task.email_on_retry and task.retries,
+    "sla": lambda task: task.sla,
+    "executor": lambda task: task.executor,
+    "executor_config": lambda task: task.executor_config,
+    "inlets": lambda task: task.inlets,
+    "outlets": lambda task: task.outlets,
+}
+
+
+def warnings_for(dag: DAG) -> list[str]:
+    tasks = sorted(dag.tasks, key=lambda task: task.task_id)
+    return [*_about_dag(dag), *_about_settings(tasks), *(warning for task in tasks for warning in _about_pulls(task))]
+
+
+def _about_dag(dag: DAG) -> Iterator[str]:
+    is_recurring = dag.schedule not in (None, "@once")
+    if is_recurring:
+        yield "schedule is not acted on yet: the DAG runs only when it is asked to"
+    matters = {name: getattr(dag, name) not in (None, harmless) for name, harmless in KEPT.items()}
+    matters["catchup"] &= is_recurring
+    matters |= {name: is_recurring and getattr(dag, name) is not None for name in ("start_date", "end_date")}
+    yield from (f"{name} is not acted on yet" for name, does in matters.items() if does)
+    for name in dag.params:
+        param = dag.params.get_param(name)
+        if param.has_value and (misfit := param.misfit(param.value)):
+            yield f"every run must give the param {name!r}, as its default does not fit: {misfit}"
+
+
+def _about_settings(tasks: list[TaskNode]) -> Iterator[str]:
+    for name, matters in _MATTERS.items():
+        if affected := [task for task in tasks if matters(task)]:
+            yield f"{name} is not acted on yet ({_listed(affected)})"
+    if affected := [task for task in tasks if task.max_active_tis_per_dag]:
+        yield f"max_active_tis_per_dag holds within each run, not yet across runs ({_listed(affected)})"
+
+
+def _listed(tasks: list[TaskNode]) -> str:
+    more = f" and {len(tasks) - _NAMED_TASKS} more" if len(tasks) > _NAMED_TASKS else ""
+    return f"task{'s' * (len(tasks) > 1)} {', '.join(task.task_id for task in tasks[:_NAMED_TASKS])}{more}"
+
+
+def _about_pulls(task: TaskNode) -> Iterator[str]:
+    given = getattr(task, "partial_kwargs", vars(task))
+    function = given.get("python_callable") or getattr(task.operator_class, "execute", None)
+    texts = [text for text in contents(task.templated_values()) if isinstance(text, str)]
+    pulled = set(_pulled_by(function)) if hasattr(function, "__code__") else set()
+    for call in (call for text in texts for call in _PULL.findall(text)):
+        with contextlib.suppress(SyntaxError):
+            pulled.update(_literal_pulls(ast.parse(call)))
+    for task_id in sorted(pulled - task.upstream_task_ids - {task.task_id}):
+        if not task.dag.has_task(task_id):
+            yield f"task {task.task_id} pulls from {task_id!r}, and the DAG has no such task"
+        elif not any(each.task_id == task_id for each in task.iter_relatives(upstream=True)):
+            yield f"task {task.task_id} pulls from {task_id!r}, which is not upstream of it and may not have run"
+
+
+@functools.lru_cache(maxsize=1024)
+def _pulled_by(function: Any) -> list[str]:
+    try:
+        return list(_literal_pulls(definition_of(function)))
+    except (OSError, TypeError, SyntaxError):  # It has no source, or is a lambda.
+        return []
+
+
+def _literal_pulls(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(func=ast.Name("xcom_pull") | ast.Attribute(attr="xcom_pull"), args=args, keywords=keywords):
+                named = {keyword.arg: keyword.value for keyword in keywords}
+                ids = named.get("task_ids", args[0] if args else None)
+                for each in ids.elts if isinstance(ids, ast.List | ast.Tuple) else [ids]:
+                    if isinstance(each, ast.Constant) and isinstance(each.value, str) and "dag_id" not in named:
+                        yield each.value

@@ -1,0 +1,1 @@
+"""TaskFlow: decorators that turn functions into tasks, groups and DAGs."""

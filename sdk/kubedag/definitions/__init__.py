@@ -1,0 +1,1 @@
+"""What a DAG file builds: DAGs, groups, operators and the references between them."""

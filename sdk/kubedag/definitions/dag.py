@@ -1,0 +1,270 @@
+"""The DAG: a graph of tasks, with the settings that apply to a run as a whole."""
+
+from __future__ import annotations
+
+import graphlib
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING, Any, Final, Self
+
+from kubedag.definitions import scope
+from kubedag.definitions.arguments import as_duration, as_list, as_moment, unknown_arguments
+from kubedag.definitions.ids import Ids, check_id
+from kubedag.definitions.params import NOTSET, DagParam, ParamsDict
+from kubedag.definitions.settings import Callbacks, OwnOptions, configure
+from kubedag.definitions.task_group import TaskGroup
+from kubedag.exceptions import AirflowDagCycleException, ParamValidationError, TaskNotFound
+
+if TYPE_CHECKING:
+    import jinja2
+
+    from kubedag.decorators.task import TaskDecorators
+    from kubedag.definitions.node import TaskNode
+    from kubedag.testing import FinishedRun
+
+KEPT: Final[Mapping[str, Any]] = {
+    "catchup": False,
+    "max_active_runs": 16,
+    "max_consecutive_failed_dag_runs": 0,
+    "is_paused_upon_creation": False,
+    "sla_miss_callback": None,
+    "deadline": None,
+    "access_control": None,
+    "allowed_run_types": None,
+}
+"""Arguments that are stored but not acted on, each with the value at which that makes no difference."""
+
+_COSMETIC: Final = (
+    *("dag_display_name", "owner_links", "default_view", "orientation"),
+    *("disable_bundle_versioning", "rerun_with_latest_version"),
+)
+
+
+class DAG(OwnOptions):
+    """Tasks join it inside `with dag:`, or by `dag=`. It also takes the arguments in `KEPT`."""
+
+    catchup: bool
+    max_active_runs: int
+
+    def __init__(
+        self,
+        dag_id: str,
+        description: str | None = None,
+        *,
+        schedule: Any = None,
+        start_date: datetime | str | None = None,
+        end_date: datetime | str | None = None,
+        default_args: Mapping[str, Any] | None = None,
+        params: Mapping[str, Any] | None = None,
+        tags: Collection[str] | None = None,
+        doc_md: str | None = None,
+        max_active_tasks: int = 16,
+        dagrun_timeout: timedelta | float | None = None,
+        fail_fast: bool = False,
+        on_success_callback: Callbacks = None,
+        on_failure_callback: Callbacks = None,
+        template_searchpath: str | Path | Iterable[str | Path] | None = None,
+        template_undefined: type[jinja2.Undefined] | None = None,
+        user_defined_macros: Mapping[str, Any] | None = None,
+        user_defined_filters: Mapping[str, Callable[..., Any]] | None = None,
+        jinja_environment_kwargs: Mapping[str, Any] | None = None,
+        render_template_as_native_obj: bool = False,
+        auto_register: bool = True,
+        reuse_pods: bool | None = None,
+        xcom_backend: str | type | None = None,
+        disruption_retries: int | None = None,
+        pod: Mapping[str, Any] | None = None,
+        schedule_interval: Any = NOTSET,
+        timetable: Any = None,
+        concurrency: int | None = None,
+        fail_stop: bool = False,
+        **others: Any,
+    ) -> None:
+        check_id(dag_id)
+        if unknown := others.keys() - {*KEPT, *_COSMETIC}:
+            raise unknown_arguments(f"DAG {dag_id!r}", unknown, [*DAG.__init__.__annotations__, *KEPT, *_COSMETIC])
+        vars(self).update(dict.fromkeys(_COSMETIC), **{**KEPT, "dag_display_name": dag_id, **others})
+        self.dag_id = dag_id
+        self.description = description
+        self.doc_md = doc_md
+        self.tags = set(as_list(tags))
+        self.auto_register = auto_register
+
+        self.default_args = dict(default_args or {})
+        self.params = ParamsDict(params)
+        self.params.update(self.default_args.pop("params", None) or {})
+
+        self.is_from_airflow_2 = schedule_interval is not NOTSET
+        """It uses an argument that Airflow 3 refuses, so the older meaning of other forms is the one intended."""
+        schedules = [each for each in (schedule, schedule_interval, timetable) if each not in (None, NOTSET)]
+        if len(schedules) > 1:
+            raise ValueError(f"DAG {dag_id!r} takes only one of schedule, schedule_interval and timetable")
+        self.schedule = self.schedule_interval = schedules[0] if schedules else None
+        start_date = start_date or self.default_args.get("start_date")
+        end_date = end_date or self.default_args.get("end_date")
+        self.start_date = as_moment(start_date) if start_date else None
+        self.end_date = as_moment(end_date) if end_date else None
+
+        self.max_active_tasks = concurrency or max_active_tasks
+        self.dagrun_timeout = None if dagrun_timeout is None else as_duration(dagrun_timeout)
+        self.fail_fast = fail_fast or fail_stop
+        self.on_success_callback = on_success_callback
+        self.on_failure_callback = on_failure_callback
+        own = {"reuse_pods": reuse_pods, "xcom_backend": xcom_backend, "disruption_retries": disruption_retries}
+        configure(self, {**own, "pod": pod})
+
+        self.template_searchpath = [str(folder) for folder in as_list(template_searchpath)]
+        self.template_undefined = template_undefined
+        self.user_defined_macros = user_defined_macros
+        self.user_defined_filters = user_defined_filters
+        self.jinja_environment_kwargs = jinja_environment_kwargs
+        self.render_template_as_native_obj = render_template_as_native_obj
+
+        caller = _caller()
+        self.fileloc = caller.f_code.co_filename
+        # Airflow 3 dropped `execution_date` and its kin. Only a file that imports its SDK is sure not to expect them.
+        self.lists_airflow_2_keys = self.is_from_airflow_2 or not _imports_airflow_sdk(caller)
+
+        self.ids = Ids()
+        self.task_dict: dict[str, TaskNode] = {}
+        self.task_group_dict: dict[str, TaskGroup] = {}
+        self.edge_info: dict[str, dict[str, dict[str, str]]] = {}
+        self.task_group = TaskGroup(None, dag=self)
+
+    def __enter__(self) -> Self:
+        self.task_group.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.task_group.__exit__()
+        if self.auto_register and scope.collectors:
+            scope.collectors[-1].append(self)
+
+    def __repr__(self) -> str:
+        return f"<DAG: {self.dag_id}>"
+
+    @property
+    def folder(self) -> str:
+        return str(Path(self.fileloc).absolute().parent)
+
+    @property
+    def template_folders(self) -> list[Path]:
+        """Where template files are looked for. Relative search paths start at the DAG's own folder."""
+        return [Path(self.folder, each) for each in (".", *self.template_searchpath)]
+
+    @property
+    def timezone(self) -> tzinfo:
+        return (self.start_date and self.start_date.tzinfo) or UTC
+
+    @property
+    def owner(self) -> str:
+        return ", ".join(sorted({task.owner for task in self.tasks}))
+
+    @property
+    def tasks(self) -> list[TaskNode]:
+        return list(self.task_dict.values())
+
+    @property
+    def task_ids(self) -> list[str]:
+        return list(self.task_dict)
+
+    @property
+    def roots(self) -> list[TaskNode]:
+        return self.task_group.roots
+
+    @property
+    def leaves(self) -> list[TaskNode]:
+        return [task for task in self.tasks if not task.downstream_task_ids]
+
+    @property
+    def teardowns(self) -> list[TaskNode]:
+        return [task for task in self.tasks if task.is_teardown]
+
+    @property
+    def task(self) -> TaskDecorators:
+        """`@dag.task` is `@task(dag=dag)`."""
+        from kubedag.decorators.task import TaskDecorators
+
+        return TaskDecorators(dag=self)
+
+    def has_task(self, task_id: str) -> bool:
+        return task_id in self.task_dict
+
+    def get_task(self, task_id: str) -> TaskNode:
+        if task_id not in self.task_dict:
+            raise TaskNotFound(f"DAG {self.dag_id!r} has no task {task_id!r}")
+        return self.task_dict[task_id]
+
+    def add_task(self, task: TaskNode) -> None:
+        if task.get_dag() is not self:
+            (scope.group_for(self) or self.task_group).add(task)
+
+    def add_tasks(self, tasks: Iterable[TaskNode]) -> None:
+        for task in tasks:
+            self.add_task(task)
+
+    def set_dependency(self, upstream_task_id: str, downstream_task_id: str) -> None:
+        self.get_task(upstream_task_id).set_downstream(self.get_task(downstream_task_id))
+
+    def param(self, name: str, default: Any = NOTSET) -> DagParam:
+        """Declare a param, and give a reference to its value to pass to tasks."""
+        return DagParam(self, name, default)
+
+    def get_template_env(self, *, force_sandboxed: bool = False) -> jinja2.Environment:
+        from kubedag.templating.environment import environment
+
+        return environment(self, native=self.render_template_as_native_obj and not force_sandboxed)
+
+    def topological_sort(self) -> list[TaskNode]:
+        """Every task after its upstream tasks, in an order that depends on the graph alone."""
+        sorter = graphlib.TopologicalSorter({task.task_id: sorted(task.upstream_task_ids) for task in self.tasks})
+        try:
+            sorter.prepare()
+        except graphlib.CycleError as error:
+            raise AirflowDagCycleException(f"DAG {self.dag_id!r} has a cycle: {' >> '.join(error.args[1])}") from None
+        ordered: list[str] = []
+        while ready := sorted(sorter.get_ready()):
+            ordered += ready
+            sorter.done(*ready)
+        return [self.task_dict[task_id] for task_id in ordered]
+
+    def validate(self) -> None:
+        """Raise for what no single line of the file could see: a cycle, or a param that no run could fill."""
+        self.topological_sort()
+        for name in self.params:
+            param = self.params.get_param(name)
+            if (misfit := param.misfit(param.value)) and self.schedule is not None:
+                raise ParamValidationError(
+                    f"DAG {self.dag_id!r} has a schedule, so param {name!r} needs a default that fits: {misfit}"
+                )
+
+    def test(
+        self,
+        run_conf: Mapping[str, Any] | None = None,
+        logical_date: datetime | None = None,
+        *,
+        execution_date: datetime | None = None,
+        run_after: datetime | None = None,
+    ) -> FinishedRun:
+        """Run the DAG to its end in this process, where a debugger and a test's patches reach its tasks."""
+        from kubedag.testing import run_here
+
+        moment = logical_date or execution_date or run_after
+        return run_here(self, dict(run_conf or {}), as_moment(moment) if moment else None)
+
+
+def _caller() -> FrameType:
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("kubedag."):
+        frame = frame.f_back
+    return frame
+
+
+def _imports_airflow_sdk(caller: FrameType) -> bool:
+    frame = caller
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return any(name.startswith("airflow.sdk") for name in frame.f_code.co_names)

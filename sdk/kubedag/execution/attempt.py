@@ -1,0 +1,200 @@
+"""One attempt from start to end: load, prepare, render, execute, store, report, call back."""
+
+import logging
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, NoReturn
+
+from kubedag.channel import Channel
+from kubedag.definitions.context import current_context
+from kubedag.definitions.dag import DAG
+from kubedag.definitions.operator import BaseOperator
+from kubedag.exceptions import (
+    AirflowException,
+    AirflowFailException,
+    AirflowRescheduleException,
+    AirflowSensorTimeout,
+    AirflowSkipException,
+    AirflowTaskTerminated,
+    AirflowTaskTimeout,
+    ParamValidationError,
+    TaskDeferred,
+    TaskNotFound,
+)
+from kubedag.execution.callbacks import STATE_AT, instance_for_dag, run_callbacks
+from kubedag.execution.surroundings import after_seconds, context_variables, logging_to_stderr, on_signal
+from kubedag.execution.task_instance import TaskInstance
+from kubedag.loading import LoadError
+from kubedag.tracebacks import format_traceback, summarize
+from kubedag.wire import Assignment, Result, RunInfo
+
+log = logging.getLogger("kubedag.task")
+
+_LABEL_LIMIT = 250
+
+
+def run_attempt(load: Callable[[], DAG], run: RunInfo, assignment: Assignment, channel: Channel) -> None:
+    """Never raises. `channel.finish` is called exactly once, and before the task's callbacks."""
+    with logging_to_stderr(), ExitStack() as surroundings:
+        attempt = _Attempt(run, assignment, channel, surroundings)
+        result = attempt.carry_out(load)
+        channel.finish(result)
+        try:
+            attempt.call_back(result)
+        except BaseException as error:
+            log.error("The callbacks were cut short: %s", summarize(error))
+
+
+class _Attempt:
+    def __init__(self, run: RunInfo, assignment: Assignment, channel: Channel, surroundings: ExitStack) -> None:
+        self._run = run
+        self._assignment = assignment
+        self._channel = channel
+        self._surroundings = surroundings
+        self._ti: TaskInstance | None = None
+        """Set only if the task itself is run, which is what its callbacks are about."""
+        self._operator: BaseOperator | None = None
+        self._is_stopped = False
+
+    def carry_out(self, load: Callable[[], DAG]) -> Result:
+        try:
+            with on_signal(signal.SIGTERM, self._stop):
+                result = self._dispatch(load())
+            if self._is_stopped:  # The task swallowed the stop, so its work may be half done.
+                raise AirflowTaskTerminated
+        except BaseException as error:
+            result = self._result_of(error)
+        if label := self._label():
+            result["label"] = label
+        return result
+
+    def call_back(self, result: Result) -> None:
+        if (ti := self._ti) is None:
+            return
+        retried = "retry" if ti.try_number <= ti.max_tries else "failure"
+        events = {"success": "success", "skipped": "skipped", "aborted": "failure", "failed": retried}
+        if event := events.get(result["outcome"]):
+            ti.state, ti.ended = STATE_AT[event], time.time()
+            run_callbacks(ti.task, event, ti.context)
+
+    def _dispatch(self, dag: DAG) -> Result:
+        assignment = self._assignment
+        if not assignment["task"]:
+            ti = instance_for_dag(dag, self._run, assignment, self._channel)
+        elif dag.has_task(assignment["task"]):
+            ti = TaskInstance(dag.get_task(assignment["task"]), self._run, assignment, self._channel)
+        else:
+            raise TaskNotFound(
+                f"The DAG {dag.dag_id!r} has no task {assignment['task']!r} here, though it had when it was compiled. "
+                "Its file must build the same tasks wherever it is loaded."
+            )
+        self._surroundings.enter_context(context_variables(ti))
+        self._surroundings.enter_context(current_context(ti.context))
+        with after_seconds(assignment.get("timeout"), self._time_out):
+            if "callback" in assignment:
+                return self._only_call_back(ti, assignment["callback"])
+            if unexpanded := ti.node.expansions[len(ti.map_indexes) :]:
+                return {"outcome": "success", "size": unexpanded[0].length(ti.context)}
+            self._ti = ti
+            operator, value = self._execute(ti)
+        result: Result = {"outcome": "success"}
+        if lengths := ti.outputs.publish(operator, value):
+            result["lengths"] = lengths
+        if ti.skipped:
+            result["skip"] = sorted(ti.skipped)
+        return result
+
+    def _execute(self, ti: TaskInstance) -> tuple[BaseOperator, Any]:
+        context = ti.context
+        operator = ti.node.prepare(context, ti.map_index if ti.node.is_mapped else None)
+        ti.task = context["task"] = operator
+        # The controller has checked the conf against the DAG's params, but it does not know the task's own.
+        for name in operator.own_params:
+            if misfit := operator.own_params.get_param(name).misfit(context["params"][name]):
+                raise ParamValidationError(f"Param {name!r}: {misfit}")
+        operator.resolve_template_files()
+        operator.render_template_fields(context)
+
+        self._operator = operator
+        if operator._pre_execute_hook:
+            operator._pre_execute_hook(context)
+        operator.pre_execute(context)
+        run_callbacks(operator, "execute", context)
+        try:
+            value = operator.execute(context)
+        except TaskDeferred as deferred:
+            from kubedag.execution.deferral import resume
+
+            value = resume(operator, deferred, context)
+        if operator._post_execute_hook:
+            operator._post_execute_hook(context, value)
+        operator.post_execute(context, value)
+        return operator, value
+
+    def _only_call_back(self, ti: TaskInstance, event: str) -> Result:
+        if self._assignment["task"]:
+            ti.state, ti.ended = STATE_AT[event], time.time()
+        if "error" in self._assignment:
+            ti.context["exception"] = AirflowException(self._assignment["error"])
+        error = run_callbacks(ti.node if self._assignment["task"] else ti.node.dag, event, ti.context)
+        if error is None:
+            return {"outcome": "success"}
+        return {"outcome": "failed", "error": summarize(error), "traceback": format_traceback(error)}
+
+    def _result_of(self, error: BaseException) -> Result:
+        if self._is_stopped or isinstance(error, KeyboardInterrupt):
+            return {"outcome": "interrupted", "error": "The task was told to stop"}
+        if isinstance(error, AirflowRescheduleException):
+            log.info("Will look again at %s", error.reschedule_date.isoformat(timespec="seconds"))
+            return {"outcome": "waiting", "until": error.reschedule_date.timestamp()}
+        if isinstance(error, AirflowSkipException):
+            log.info("Skipped: %s", error)
+            return {"outcome": "skipped", "error": summarize(error)}
+        is_final = isinstance(error, AirflowFailException | AirflowSensorTimeout)
+        result: Result = {"outcome": "aborted" if is_final else "failed"}
+        if isinstance(error, LoadError):
+            result.update({"error": str(error), "traceback": error.traceback})
+        else:
+            result.update({"error": summarize(error), "traceback": format_traceback(error)})
+        print(result["traceback"], end="", file=sys.stderr)
+        if self._ti is not None:
+            self._ti.context["exception"] = error
+            for task_id in sorted(self._ti.inputs.gave_lists):
+                log.warning(
+                    "Hint: each instance of %r returned a list, and this task got such a list as one item. "
+                    "To get the items of all those lists instead, use .flatten() on that task's result.",
+                    task_id,
+                )
+        return result
+
+    def _label(self) -> str | None:
+        """Rendered last, since a task may put the values for it into its context as it runs."""
+        if (ti := self._ti) and ti.map_indexes and (template := ti.context.get("map_index_template")):
+            from kubedag.templating.environment import render
+
+            try:
+                label = render(ti.node.dag.get_template_env(force_sandboxed=True), template, ti.context)
+                return str(label)[:_LABEL_LIMIT]
+            except Exception as error:
+                log.warning("Could not render map_index_template: %s", summarize(error))
+        return None
+
+    def _stop(self) -> None:
+        if not self._is_stopped:
+            self._is_stopped = True
+            self._kill(AirflowTaskTerminated("The task was told to stop"))
+
+    def _time_out(self) -> None:
+        self._kill(AirflowTaskTimeout(f"The task ran for longer than its timeout of {self._assignment['timeout']:g}s"))
+
+    def _kill(self, reason: BaseException) -> NoReturn:
+        """Runs in a signal handler, on top of the task's own code, so `on_kill` finds the work still under way."""
+        if self._operator is not None:
+            try:
+                self._operator.on_kill()
+            except Exception:
+                log.exception("on_kill failed")
+        raise reason

@@ -1,0 +1,123 @@
+"""`dag_run` in the context, and the records of task instances that it lists."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from kubedag.channel import Channel
+from kubedag.definitions.arguments import as_list
+from kubedag.definitions.states import DagRunState, DagRunType, TaskInstanceState
+from kubedag.wire import RETURN_KEY, RunInfo
+
+if TYPE_CHECKING:
+    import pendulum
+
+    from kubedag.definitions.dag import DAG
+    from kubedag.execution.task_instance import TaskInstance
+
+# A state that Airflow has no name for, such as waiting for upstream tasks, is None there.
+STATES = {state.value: state for state in TaskInstanceState}
+
+
+def as_pendulum(moment: datetime) -> pendulum.DateTime:
+    import pendulum
+
+    return pendulum.instance(moment).in_timezone("UTC")
+
+
+class InstanceRecord:
+    """A task instance as others see it."""
+
+    def __init__(self, run: InstanceList, task_id: str, index: Sequence[int], state: str, tries: int) -> None:
+        self._run = run
+        self.dag_id = run.dag_id
+        self.run_id = run.run_id
+        self.task_id = task_id
+        self.map_indexes = tuple(index)
+        """One for each expansion that it is in, outermost first."""
+        self.map_index = index[-1] if index else -1
+        self.state = STATES.get(state)
+        self.try_number = tries
+
+    def current_state(self) -> TaskInstanceState | None:
+        return self.state
+
+    def xcom_pull(self, task_ids: str | Iterable[str] | None = None, *, key: str = RETURN_KEY, **options: Any) -> Any:
+        """With no `task_ids`, its own."""
+        if task_ids is None:
+            return self._run.xcom_pull(self.task_id, key=key, **{"map_indexes": self.map_index, **options})
+        return self._run.xcom_pull(task_ids, key=key, **options)
+
+    def __repr__(self) -> str:
+        return (
+            f"<TaskInstance: {self.dag_id}.{self.task_id}{list(self.map_indexes) or ''} {self.run_id} [{self.state}]>"
+        )
+
+
+class InstanceList:
+    """A run, as far as it can be asked about its task instances."""
+
+    dag_id: str
+    run_id: str
+
+    def _instances(self, task_id: str | None) -> list[InstanceRecord]:
+        raise NotImplementedError
+
+    def xcom_pull(self, task_ids: str | Iterable[str], key: str = RETURN_KEY) -> Any:
+        raise NotImplementedError
+
+    def get_task_instances(self, state: str | Iterable[str | None] | None = None) -> list[InstanceRecord]:
+        wanted = as_list(state)
+        return [each for each in self._instances(None) if not wanted or each.state in wanted]
+
+    def get_task_instance(self, task_id: str, *, map_index: int | Sequence[int] = -1) -> InstanceRecord | None:
+        index = () if map_index == -1 else tuple(as_list(map_index))
+        return next((each for each in self._instances(task_id) if each.map_indexes == index), None)
+
+
+class DagRun(InstanceList):
+    ti: TaskInstance
+    """The instance through which this attempt reads XComs."""
+    end_date = None
+    clear_number = 0
+
+    def __init__(self, dag: DAG, run: RunInfo, channel: Channel) -> None:
+        self.dag = dag
+        self.dag_id = run["dag_id"]
+        self.run_id = run["run_id"]
+        self.run_type = DagRunType(run["run_type"])
+        self.external_trigger = self.run_type == DagRunType.MANUAL
+        self.conf = copy.deepcopy(run["conf"])
+        self.state = DagRunState.RUNNING
+        self.moment = datetime.fromisoformat(run["logical_date"]).astimezone(UTC)
+        """The logical date, without the import that a pendulum date costs."""
+        self._created = run["created"]
+        self._channel = channel
+
+    @cached_property
+    def logical_date(self) -> pendulum.DateTime:
+        return as_pendulum(self.moment)
+
+    @cached_property
+    def start_date(self) -> pendulum.DateTime:
+        return as_pendulum(datetime.fromisoformat(self._created))
+
+    execution_date = data_interval_start = data_interval_end = property(lambda self: self.logical_date)
+    run_after = queued_at = property(lambda self: self.start_date)
+
+    def get_dag(self) -> DAG:
+        return self.dag
+
+    def xcom_pull(self, task_ids: str | Iterable[str], key: str = RETURN_KEY, **options: Any) -> Any:
+        return self.ti.xcom_pull(task_ids, key=key, **options)
+
+    def _instances(self, task_id: str | None) -> list[InstanceRecord]:
+        states = self._channel.states(task_id)
+        return [InstanceRecord(self, each["task"], each["index"], each["state"], each["tries"]) for each in states]
+
+    def __repr__(self) -> str:
+        return f"<DagRun: {self.dag_id} {self.run_id}>"

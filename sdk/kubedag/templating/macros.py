@@ -1,0 +1,33 @@
+"""What templates reach as `macros`."""
+
+import json
+import time
+import uuid
+from datetime import datetime, timedelta
+from importlib import import_module
+from random import random
+from typing import Any
+
+__all__ = ["datetime", "datetime_diff_for_humans", "ds_add", "ds_format", "json", "random", "time", "timedelta", "uuid"]
+
+
+def ds_add(ds: str, days: int) -> str:
+    """`ds_add("2026-01-02", -3)` is `"2025-12-30"`."""
+    return (datetime.strptime(str(ds), "%Y-%m-%d") + timedelta(days=days)).strftime("%Y-%m-%d")
+
+
+def ds_format(ds: str, input_format: str, output_format: str) -> str:
+    return datetime.strptime(str(ds), input_format).strftime(output_format)
+
+
+def datetime_diff_for_humans(dt: datetime, since: datetime | None = None) -> str:
+    """Such as "3 days ago", or "3 days before" when `since` is given."""
+    import pendulum
+
+    return pendulum.instance(dt).diff_for_humans(pendulum.instance(since) if since else None)
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("dateutil", "yaml"):
+        return import_module(name)
+    raise AttributeError(f"There is no macro {name!r}")

@@ -1,0 +1,103 @@
+import random
+from collections import Counter
+
+import pytest
+from tests.controller.simulation import Simulation
+
+from kubedag_controller.engine.dispatcher import MIN_TURN_SECONDS, Dispatcher
+from kubedag_controller.engine.instance import State
+
+
+def wide(name, width, **more):
+    return {"id": name, "expand": {"x": {"length": width}}, **more}
+
+
+def submit(dispatcher, *tasks, limit=16, **spec):
+    run = Simulation(*tasks, **spec)
+    dispatcher.add_run(run, limit=limit)
+    dispatcher.enqueue(run, run.instances(State.QUEUED))
+    return run
+
+
+def finish(dispatcher, slot):
+    run, instance = slot.run, slot.instance
+    slot.warm = True
+    run.start(instance)
+    (dispatcher.vacate if slot.reusable else dispatcher.remove)(slot)
+    dispatcher.enqueue(run, run.end(instance).queued)
+
+
+def titles(slots):
+    return [slot.instance.title for slot in slots]
+
+
+def test_priority_comes_first_and_then_the_lower_index():
+    dispatcher = Dispatcher(max_workers=99)
+    submit(dispatcher, wide("map", 5), {"id": "plain"}, wide("urgent", 1, priority=2), limit=4)
+    assert titles(dispatcher.plan(0).launch) == ["urgent[0]", "plain", "map[0]", "map[1]"]
+
+
+def test_a_task_at_its_own_limit_does_not_hold_up_others():
+    dispatcher = Dispatcher(max_workers=99)
+    submit(dispatcher, wide("a", 3, maxActive=1), wide("b", 2))
+    slots = dispatcher.plan(0).launch
+    assert titles(slots) == ["a[0]", "b[0]", "b[1]"]
+    finish(dispatcher, slots[0])
+    assert titles(dispatcher.plan(0).launch) == ["a[1]"]
+
+
+@pytest.mark.parametrize("reuse", [False, True])
+def test_a_small_run_gets_the_next_free_place_from_a_wide_one(reuse):
+    dispatcher = Dispatcher(max_workers=3)
+    submit(dispatcher, wide("wide", 100, reusePods=reuse))
+    slots = dispatcher.plan(0).launch
+    submit(dispatcher, {"id": "small"})
+    assert dispatcher.plan(0).launch == []
+    finish(dispatcher, slots[0])
+    assert titles(dispatcher.plan(0).launch) == ["small"]
+
+
+def test_with_more_runs_than_workers_reused_ones_take_turns():
+    dispatcher = Dispatcher(max_workers=1)
+    submit(dispatcher, wide("first", 100, reusePods=True))
+    (slot,) = dispatcher.plan(0).launch
+    submit(dispatcher, {"id": "second"})
+    finish(dispatcher, slot)
+    assert dispatcher.plan(1).feed == [slot]
+    finish(dispatcher, slot)
+    plan = dispatcher.plan(MIN_TURN_SECONDS)
+    assert (plan.evict, titles(plan.launch)) == ([slot], ["second"])
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_limits_hold_and_all_work_gets_done(seed):
+    rng = random.Random(seed)
+    cap = rng.randint(1, 8)
+    dispatcher, limits, slots = Dispatcher(max_workers=cap), {}, []
+    for _ in range(rng.randint(1, 4)):
+        tasks = []
+        for number in range(rng.randint(1, 4)):
+            options = {"reusePods": rng.random() < 0.6, "queue": rng.choice("ab"), "maxActive": rng.randint(1, 5)}
+            after = [task["id"] for task in tasks if rng.random() < 0.3]
+            tasks.append(wide(f"t{number}", rng.randint(1, 12), after=after, **options))
+        limit = rng.randint(1, 6)
+        limits[submit(dispatcher, *tasks, limit=limit)] = limit
+    for now in range(10_000):
+        plan = dispatcher.plan(now)
+        slots = [slot for slot in (*slots, *plan.launch) if slot not in plan.evict]
+        busy = [slot for slot in slots if slot.instance]
+        assert len(slots) <= cap
+        assert all(count <= limits[run] for run, count in Counter(slot.run for slot in slots).items())
+        assert all(n <= node.spec.max_active for node, n in Counter(slot.instance.node for slot in busy).items())
+        assert all(slot.instance.state is State.QUEUED and slot.instance.node.shape == slot.shape for slot in busy)
+        assert len({slot.instance for slot in busy}) == len(busy)
+        if not busy:
+            break
+        slot = rng.choice(slots)
+        if rng.random() < 0.1:
+            dispatcher.remove(slot)
+            slots.remove(slot)
+        elif slot.instance:
+            finish(dispatcher, slot)
+            slots = [each for each in slots if each is not slot or slot.reusable]
+    assert all(run.engine.success for run in limits)

@@ -1,0 +1,65 @@
+"""Stores a value: as text that rides with the result if it is small, and otherwise as one object."""
+
+from typing import Any
+
+from kubedag.channel import Objects
+from kubedag.wire import Stored
+from kubedag.xcom import layout
+from kubedag.xcom.errors import Unstorable
+from kubedag.xcom.records import RecordWriter, inline
+from kubedag.xcom.tree import MARK, Walker, is_plain
+
+
+def encode(value: Any, *, objects: Objects, label: str, inline_limit: int) -> Stored:
+    """Raises `Unstorable` before anything is written."""
+    try:
+        tree = value if is_plain(value) else Walker().tree(value)
+    except RecursionError:
+        raise Unstorable(value, "it is nested too deeply") from None
+    form, content = _form(tree)
+
+    writer = RecordWriter()
+    offsets = [0]
+    if form in layout.CONTAINERS:
+        width = 2 if form == "dict" else 1
+        step = layout.items_per_record(len(content) // width) * width
+        for start in range(0, len(content), step):
+            writer.add(content[start : start + step])
+            offsets.append(writer.size)
+    else:
+        writer.add([tree])
+
+    # The text can be a little shorter than the records, which spell out where attachments are.
+    if writer.size <= 2 * inline_limit and _fits(text := inline(tree), inline_limit):
+        return {"format": layout.format_of(layout.SINGLE), "text": text}
+    stored: Stored = {"format": layout.format_of(form)}
+    parts = writer.finish()
+    if form in layout.CONTAINERS:
+        parts.append(layout.pack_offsets(offsets))
+        stored["items"] = len(content) // width
+    elif form != layout.SINGLE:
+        parts = [content]
+    stored["size"] = sum(map(len, parts))
+    stored["object"] = objects.write(label, parts)
+    return stored
+
+
+def _form(tree: Any) -> tuple[str, Any]:
+    """How the tree is laid out in an object, and what goes there."""
+    if isinstance(tree, list) and tree:
+        return "list", tree
+    if isinstance(tree, dict) and tree:
+        key, payload = next(iter(tree.items()))
+        if len(tree) > 1 or not key.startswith(MARK):
+            return "dict", [each for pair in tree.items() for each in pair]
+        if payload and (key[1:] in layout.CONTAINERS or isinstance(payload, memoryview)):
+            return key[1:], payload
+    return layout.SINGLE, tree
+
+
+def _fits(text: str, limit: int) -> bool:
+    try:
+        return len(text.encode()) <= limit
+    except UnicodeEncodeError:
+        # Surrogates would not survive the JSON that carries results: two in a row come back as one character.
+        return False

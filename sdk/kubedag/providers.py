@@ -72,7 +72,7 @@ def _installed() -> dict[str, ProviderInfo]:
     airflow_compat.install()
     providers = {}
     for entry in entry_points(group="apache_airflow_provider"):
-        if entry.dist and not airflow_compat.answers(entry.module):
+        if entry.dist:
             data = entry.load()()
             providers[data["package-name"]] = ProviderInfo(entry.dist.version, data)
     return providers

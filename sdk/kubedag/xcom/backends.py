@@ -1,11 +1,10 @@
 """Custom XCom backends: a user's class that swaps a value for a stand-in before it is stored, and back for readers."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from kubedag.module_loading import import_string
 from kubedag.wire import RETURN_KEY
-from kubedag.xcom.classes import find_class
 
 
 class _Record:
@@ -50,19 +49,16 @@ class BaseXCom:
 def through_backend(
     backend_path: str, value: Any, *, key: str, task_id: str, dag_id: str, run_id: str, map_index: int
 ) -> Any:
-    """What to store in place of `value`. The path comes from the DAG, so it may name any module."""
-    backend = import_string(backend_path)
-    if not (isinstance(backend, type) and issubclass(backend, BaseXCom)):
-        raise TypeError(f"xcom_backend {backend_path!r} is not a subclass of BaseXCom")
+    """What to store in place of `value`."""
+    backend = _backend(backend_path)
     facts = {"key": key, "task_id": task_id, "dag_id": dag_id, "run_id": run_id, "map_index": map_index}
     wanted = _keywords(backend.serialize_value)
     return backend.serialize_value(value, **{name: facts[name] for name in facts if wanted is None or name in wanted})
 
 
 def from_backend(backend_path: str, value: Any) -> Any:
-    """The value behind a stand-in. The path comes from stored data, so it is held to the rule for classes."""
-    name = ":".join(backend_path.rsplit(".", 1))
-    backend = cast(type[BaseXCom], find_class(name, "an XCom backend", lambda cls: issubclass(cls, BaseXCom)))
+    """The value behind a stand-in. The path is imported, so it must come from the DAG and never from stored data."""
+    backend = _backend(backend_path)
     # Both styles of `deserialize_value` take one argument. The style of `serialize_value` suggests which this is, and
     # what the method does with its argument settles it.
     if _keywords(backend.serialize_value) == set():
@@ -81,6 +77,13 @@ def from_backend(backend_path: str, value: Any) -> Any:
         if record.opened:
             raise
     return backend.deserialize_value(value)
+
+
+def _backend(path: str) -> type[BaseXCom]:
+    backend = import_string(path)
+    if not (isinstance(backend, type) and issubclass(backend, BaseXCom)):
+        raise TypeError(f"xcom_backend {path!r} is not a subclass of BaseXCom")
+    return backend
 
 
 def _keywords(serialize: Callable[..., Any]) -> set[str] | None:

@@ -92,4 +92,4 @@ def _is_in_trusted_folder(module: str) -> bool:
 def _is_trusted(file: str) -> bool:
     # A virtual environment often sits in the project's folder, and its packages are not the project's code.
     real = os.path.realpath(file)
-    return any(real.startswith(top) and "site-packages" not in real[len(top) :].split(os.sep) for top in _folders)
+    return any(real.startswith(top) and "site-packages" not in real[len(top) :] for top in _folders)

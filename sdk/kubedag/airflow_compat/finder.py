@@ -1,0 +1,108 @@
+"""The import hook. It makes a module for each path in the table, and leaves provider packages to the usual loader."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from kubedag.airflow_compat import absent
+from kubedag.airflow_compat.paths import EVERYTHING, PATHS
+
+_PROVIDERS = "airflow.providers"
+_MODULES = {".".join(path.split(".")[:depth]) for path in PATHS for depth in range(1, path.count(".") + 2)}
+
+
+class NotProvided(ModuleNotFoundError):
+    """Code imported a part of Airflow that kubedag lacks."""
+
+    def __init__(self, dotted: str) -> None:
+        # With `name` set, `from module import name` would swap this error for Python's own.
+        super().__init__(absent.explain(dotted))
+        self.dotted = dotted
+
+
+class ProviderMissing(ModuleNotFoundError):
+    """Code imported a provider whose package is not installed."""
+
+    def __init__(self, dotted: str) -> None:
+        self.package = absent.provider_package(dotted)
+        super().__init__(
+            f"No module named {dotted!r}. Install {self.package} with `pip install --no-deps`, so that Airflow does "
+            "not come with it, and then the libraries that it uses.",
+            name=dotted,
+        )
+
+
+def install() -> None:
+    """From now on `airflow` is kubedag in this process, even if Airflow itself is installed or was imported."""
+    if _FINDER not in sys.meta_path:
+        for name in [name for name in sys.modules if _is_under(name, "airflow")]:
+            del sys.modules[name]
+        sys.meta_path.insert(0, _FINDER)
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if not _is_under(name, "airflow"):
+            return None
+        if name.startswith(f"{_PROVIDERS}.") and not _is_under(name, f"{_PROVIDERS}.standard"):
+            if name.count(".") == 2:
+                # Worked out each time, as sys.path may have grown.
+                path = sys.modules[_PROVIDERS].__path__ = [str(Path(top, "airflow", "providers")) for top in sys.path]
+            if PathFinder.find_spec(name, path):
+                return None
+            if absent.is_provider_root(name):
+                raise ProviderMissing(name)
+            if name not in _MODULES:
+                return None
+        if name not in _MODULES:
+            raise NotProvided(name)
+        return ModuleSpec(name, self, origin="kubedag", is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _Alias(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        pass
+
+
+class _Alias(ModuleType):
+    """One of Airflow's modules. Each name is imported when it is first asked for."""
+
+    def __getattr__(self, name: str) -> Any:
+        table = PATHS.get(self.__name__, {})
+        dotted = f"{self.__name__}.{name}"
+        if name in table:
+            module, _, attribute = table[name].partition(":")
+            value = getattr(import_module(module), attribute) if attribute else import_module(module)
+        elif dotted in _MODULES:
+            value = import_module(dotted)
+        elif name == "__all__":
+            return self._names()
+        elif name in self._names():
+            value = getattr(import_module(table[EVERYTHING]), name)
+        else:
+            raise AttributeError(absent.explain(dotted), name=name, obj=self)
+        setattr(self, name, value)
+        return value
+
+    def __dir__(self) -> list[str]:
+        return self._names()
+
+    def _names(self) -> list[str]:
+        table = PATHS.get(self.__name__, {})
+        names = set(table) - {EVERYTHING}
+        if EVERYTHING in table:
+            source = import_module(table[EVERYTHING])
+            names.update(getattr(source, "__all__", None) or (name for name in vars(source) if name[0] != "_"))
+        return sorted(names)
+
+
+def _is_under(name: str, package: str) -> bool:
+    return name == package or name.startswith(f"{package}.")
+
+
+_FINDER = _Finder()

@@ -1,0 +1,22 @@
+"""Operators that the SQL providers have dropped in favour of SQLExecuteQueryOperator, and that DAGs still use."""
+
+from typing import Any
+
+from kubedag.module_loading import import_string
+
+_Query = import_string("airflow.providers.common.sql.operators.sql.SQLExecuteQueryOperator")
+
+
+class PostgresOperator(_Query):  # type: ignore[misc, valid-type]
+    def __init__(
+        self, *, postgres_conn_id: str = "postgres_default", runtime_parameters: Any = None, **kwargs: Any
+    ) -> None:
+        if runtime_parameters:
+            options = " ".join(f"-c {name}={value}" for name, value in runtime_parameters.items())
+            kwargs["hook_params"] = {"options": options, **(kwargs.get("hook_params") or {})}
+        super().__init__(**{"conn_id": postgres_conn_id, **kwargs})
+
+
+class SqliteOperator(_Query):  # type: ignore[misc, valid-type]
+    def __init__(self, *, sqlite_conn_id: str = "sqlite_default", **kwargs: Any) -> None:
+        super().__init__(**{"conn_id": sqlite_conn_id, **kwargs})

@@ -4,6 +4,8 @@ import sysconfig
 import traceback
 from pathlib import Path
 
+from kubedag.masking import redact
+
 _OWN = (f"{Path(__file__).parent}/", "<frozen importlib")
 _LINE_LIMIT = 1000
 _TRACEBACK_LIMIT = 16_000
@@ -12,7 +14,7 @@ _TRACEBACK_LIMIT = 16_000
 def summarize(error: BaseException) -> str:
     """One line: the type, and the start of the message."""
     try:
-        message = " ".join(str(error).split())
+        message = " ".join(redact(str(error)).split())
     except Exception:
         message = "(its __str__ failed)"
     line = f"{type(error).__name__}: {message}" if message else type(error).__name__
@@ -27,7 +29,7 @@ def format_traceback(error: BaseException) -> str:
         first = next((at for at, frame in enumerate(frames) if not _is_plumbing(frame.filename)), len(frames))
         part.stack[:] = frames[first:]
         pending += filter(None, (part.__cause__, part.__context__, *(part.exceptions or ())))
-    text = "".join(whole.format())
+    text: str = redact("".join(whole.format()))
     half = _TRACEBACK_LIMIT // 2
     return text if len(text) <= _TRACEBACK_LIMIT else f"{text[:half]}\n[...]\n{text[-half:]}"
 

@@ -148,10 +148,10 @@ def _with_role(function: Callable[..., Any], role: Literal["setup", "teardown"],
 
 
 def _from_providers(name: str) -> Callable[..., Any] | None:
-    from importlib.metadata import entry_points
+    from kubedag.providers import ProvidersManager
 
-    for provider in entry_points(group="apache_airflow_provider"):
-        for offered in provider.load()().get("task-decorators", ()):
+    for provider in ProvidersManager().providers.values():
+        for offered in provider.data.get("task-decorators", ()):
             if offered["name"] == name:
                 _registered[name] = import_string(offered["class-name"])
     return _registered.get(name)

@@ -63,8 +63,6 @@ class _Attempt:
         try:
             with on_signal(signal.SIGTERM, self._stop):
                 result = self._dispatch(load())
-            if self._is_stopped:  # The task swallowed the stop, so its work may be half done.
-                raise AirflowTaskTerminated
         except BaseException as error:
             result = self._result_of(error)
         if label := self._label():
@@ -100,6 +98,8 @@ class _Attempt:
                 return {"outcome": "success", "size": unexpanded[0].length(ti.context)}
             self._ti = ti
             operator, value = self._execute(ti)
+        if self._is_stopped:  # The task swallowed the stop, so its work may be half done.
+            raise AirflowTaskTerminated
         result: Result = {"outcome": "success"}
         if lengths := ti.outputs.publish(operator, value):
             result["lengths"] = lengths

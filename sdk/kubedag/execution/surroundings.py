@@ -10,14 +10,18 @@ from contextlib import contextmanager
 
 from kubedag.definitions.arguments import as_list
 from kubedag.execution.task_instance import TaskInstance
+from kubedag.masking import redact
 
-_FORMAT = logging.Formatter("[%(asctime)s] %(levelname)s - %(message)s")
+
+class _Masking(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return str(redact(super().format(record)))
 
 
 @contextmanager
 def logging_to_stderr() -> Iterator[None]:
     root, handler = logging.getLogger(), logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_FORMAT)
+    handler.setFormatter(_Masking("[%(asctime)s] %(levelname)s - %(message)s"))
     level = root.level
     root.addHandler(handler)
     root.setLevel(logging.INFO)

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from kubedag.masking import redact
+
 _GRACE_SECONDS = 2
 
 
@@ -38,7 +40,7 @@ def run_process(
         try:
             for raw in stack.enter_context(process.stdout):
                 line = raw.decode(encoding, errors="backslashreplace").rstrip()
-                print(line, file=sys.stderr, flush=True)
+                print(redact(line), file=sys.stderr, flush=True)
             return Exit(process.wait(), line)
         except BaseException:
             # A timeout or a stop. The whole group goes, since a shell does not pass signals on to its children.

@@ -1,0 +1,90 @@
+"""Two ways to run what a test has built: a whole run in this process, or one attempt against a recording channel."""
+
+import time
+
+from kubedag.execution import run_attempt
+from kubedag.xcom import decode, encode
+
+
+def outcome(dag, **options):
+    """By instance, such as `load[2]`: its return value if it succeeded, or else its state."""
+    found = {}
+    for row in dag.test(**options).report["tasks"]:
+        index = row["map_index"]
+        name = row["task"] + ("" if index is None else str(index if isinstance(index, list) else [index]))
+        found[name] = row["xcom"].get("return_value") if row["state"] == "success" else row["state"]
+    return found
+
+
+class Recorder:
+    """A channel that holds what earlier instances gave, and notes all that an attempt asks and says."""
+
+    def __init__(self, states=()):
+        self.held = {}
+        self.objects = {}
+        self.queries = []
+        self.bytes_read = 0
+        self.pushed = {}
+        self.results = []
+        self._states = list(states)
+
+    def hold(self, task, value, index=(), key="return_value"):
+        stored = encode(value, objects=self, label=key, inline_limit=1000)
+        self.held.setdefault((task, key), []).append((list(index), stored))
+
+    def read(self, name, offset, size):
+        self.bytes_read += size
+        return self.objects[name][offset : offset + size]
+
+    def write(self, label, parts):
+        name = f"{len(self.objects)}-{label}"
+        self.objects[name] = b"".join(parts)
+        return name
+
+    def values(self, query):
+        self.queries.append(query)
+        prefix = query["index"]
+        rows = [row for row in self.held.get((query["task"], query["key"]), []) if row[0][: len(prefix)] == prefix]
+        return {"total": len(rows), "values": rows[query["offset"] :][: query["limit"]]}
+
+    def states(self, task):
+        return [each for each in self._states if task in (None, each["task"])]
+
+    def push(self, key, value):
+        self.pushed[key] = decode(value, self)
+
+    def finish(self, result):
+        self.results.append(result)
+
+
+def run_info(dag_id="d", spec=None, conf=None):
+    moment = "2026-01-02T00:00:00+00:00"
+    return {
+        "dag_id": dag_id,
+        "run_id": "r",
+        "run_type": "manual",
+        "logical_date": moment,
+        "created": moment,
+        "conf": conf or {},
+        "spec": spec or {},
+    }
+
+
+def attempt(dag, task, channel=None, *, conf=None, **assigned):
+    """The result of one attempt. `dag` may be a function that loads it."""
+    channel = channel or Recorder()
+    assignment = {
+        "attempt": 1,
+        "task": task,
+        "index": [],
+        "try_number": 1,
+        "first_started": time.time(),
+        "prefix": "",
+        "inline_limit": 1000,
+        "measure": [],
+        "inputs": {},
+        **assigned,
+    }
+    run_attempt(dag if callable(dag) else lambda: dag, run_info(conf=conf), assignment, channel)
+    (result,) = channel.results
+    return result

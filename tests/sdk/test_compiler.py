@@ -1,0 +1,160 @@
+"""The spec that a DAG compiles to, the warnings beside it, and the files that travel with it."""
+
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+
+from kubedag import DAG, Asset, BashOperator, EmptyOperator, Param, task, task_group
+from kubedag.compiler import compile_dag, sources_of
+from kubedag.compiler.options import duration
+from kubedag.loading import load_file
+from kubedag_controller.resources.dag import DagSpec
+
+
+@task
+def give(value=None):
+    return value
+
+
+def tasks_of(dag):
+    return {each.pop("id"): each for each in compile_dag(dag).spec["tasks"]}
+
+
+def test_a_whole_spec():
+    shared = {"retries": 2, "retry_delay": timedelta(seconds=90), "pod": {"image": "team"}}
+    params = {"n": Param(1, "How many", type="integer"), "who": Param(None, type="string"), "maybe": None}
+    with DAG("d", schedule="@once", tags=["b", "a"], default_args=shared, params=params, reuse_pods=True) as dag:
+        start = EmptyOperator(task_id="start", doc_md="## Begins\nit all.\n\nMore.")
+        work = give.override(task_id="work", retry_exponential_backoff=True, on_retry_callback=print, reuse_pods=False)
+        start >> work("secret") >> give().as_teardown(setups=start, on_failure_fail_dagrun=True)
+    spec, warnings = compile_dag(dag)
+    assert spec == {
+        "tags": ["a", "b"],
+        "schedule": "@once",
+        "params": [
+            {"name": "n", "default": 1, "description": "How many", "schema": {"type": "integer"}},
+            {"name": "who", "required": True, "schema": {"type": "string"}},
+            {"name": "maybe"},
+        ],
+        "defaults": {"reusePods": True, "retries": 2, "retryDelay": "90s", "image": "team"},
+        "tasks": [
+            {"id": "start", "description": "Begins it all.", "empty": True, "role": "setup"},
+            {"id": "work", "after": ["start"], "callbacks": ["retry"], "retryBackoff": 2, "reusePods": False},
+            {"id": "give", "after": ["start", "work"], "role": "teardown", "failsRun": True},
+        ],
+    }
+    assert warnings == []
+    DagSpec.model_validate(spec)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (lambda one, many, param: {"a": 1, "b": one}, {"length": 2}),
+        (lambda one, many, param: one["k"][0].map(str), {"fromTask": "one", "path": ["k", 0]}),
+        (lambda one, many, param: many["k"].flatten(), {"fromTask": "many", "path": ["k"], "flatten": True}),
+        (lambda one, many, param: one.zip(param), {"zip": [{"fromTask": "one"}, {"fromParam": "p"}]}),
+        (
+            lambda one, many, param: one.zip([1], fillvalue=9),
+            {"zip": [{"fromTask": "one"}, {"length": 1}], "fill": None},
+        ),
+        (lambda one, many, param: many.concat(many[0]), {"concat": [{"fromTask": "many"}, {"computed": ["many"]}]}),
+        (lambda one, many, param: many.map(list).flatten(), {"computed": ["many"]}),
+        (lambda one, many, param: param["k"], {"computed": []}),
+    ],
+)
+def test_length_sources(source, expected):
+    with DAG("d") as dag:
+        one, many = give.override(task_id="one")(), give.override(task_id="many").expand(value=[1])
+        give.expand(value=source(one, many, dag.param("p", [1])))
+    assert tasks_of(dag)["give"]["expand"] == {"value": expected}
+
+
+def test_groups():
+    @task_group
+    def each(items):
+        """Per region."""
+        task_group(lambda: give.expand(value=items), group_id="inner")()
+
+    with DAG("d") as dag:
+        each.expand(items=give())
+    assert compile_dag(dag).spec["groups"] == [
+        {"id": "each", "description": "Per region.", "expand": {"items": {"fromTask": "give"}}},
+        {"id": "each.inner", "group": "each"},
+    ]
+    inner = {"group": "each.inner", "after": ["give"], "expand": {"value": {"computed": ["give"]}}}
+    assert tasks_of(dag)["each.inner.give"] == inner
+
+
+def test_what_leads_to_urgent_work_is_urgent():
+    with DAG("d") as dag:
+        give.override(task_id="urgent", priority_weight=10)(give(give.override(weight_rule="absolute")()))
+    assert [each.get("priority") for each in tasks_of(dag).values()] == [None, 10, 10]
+
+
+def test_an_empty_operator_with_a_callback_needs_a_pod():
+    with DAG("d") as dag:
+        EmptyOperator(task_id="t", on_success_callback=print)
+    assert tasks_of(dag) == {"t": {}}
+
+
+def test_durations():
+    assert [duration(each) for each in (0, 1.5, 10, 300, 7200, 86400)] == ["0s", "1.5s", "10s", "5m", "2h", "1d"]
+
+
+def test_warnings():
+    @task
+    def pulls(ti=None):
+        # ti.xcom_pull("commented")
+        return ti.xcom_pull(task_ids=["far", "beside"])
+
+    harmless = {"email_on_failure": True, "depends_on_past": False}
+    with DAG("d", schedule="@daily", catchup=True, default_args=harmless) as dag:
+        EmptyOperator(task_id="far", pool="db") >> EmptyOperator(task_id="near", outlets=[Asset("a")]) >> pulls()
+        BashOperator(task_id="beside", bash_command="echo {{ ti.xcom_pull('typo') }}")
+    assert compile_dag(dag).warnings == [
+        "schedule is not acted on yet: the DAG runs only when it is asked to",
+        "catchup is not acted on yet",
+        "pool is not acted on yet (task far)",
+        "outlets is not acted on yet (task near)",
+        "task beside pulls from 'typo', and the DAG has no such task",
+        "task pulls pulls from 'beside', which is not upstream of it and may not have run",
+    ]
+
+
+def test_the_spec_does_not_depend_on_the_hash_seed():
+    script = """
+from kubedag import DAG, EmptyOperator
+from kubedag.compiler import compile_dag
+with DAG("d", tags=list("abcdef")) as dag:
+    [EmptyOperator(task_id=name) for name in set("abcdef")] >> EmptyOperator(task_id="end")
+print(compile_dag(dag))
+"""
+    printed = {subprocess.check_output([sys.executable, "-c", script], env={"PYTHONHASHSEED": seed}) for seed in "123"}
+    assert len(printed) == 1
+
+
+def test_sources_hold_what_the_dag_needs_and_no_more(tmp_path):
+    needed = {
+        "shipping.py": (
+            "from kubedag import DAG, BashOperator\n"
+            "from shipped.first import NAME\n"
+            "def later():\n    import lazily, json\n"
+            "with DAG('d', template_searchpath='scripts'):\n"
+            "    BashOperator.partial(task_id='t').expand(bash_command=['run.sh'])\n"
+        ),
+        "shipped/__init__.py": "",
+        "shipped/first.py": "from . import second\nNAME = 1\n",
+        "shipped/second.py": "",
+        "lazily.py": "",
+        "scripts/run.sh": "{% include 'part.sh' %}",
+        "scripts/part.sh": "echo é",
+    }
+    for name, text in {**needed, "shipped/unused.py": "", "other.sh": "", ".env": ""}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (dag,) = load_file(tmp_path / "shipping.py")
+    assert sources_of(dag) == needed
+    assert dag.test().xcom_pull("t") == "é"

@@ -1,4 +1,4 @@
-"""Lets tests import DAG files that import `airflow`. An Airflow that is really installed is left alone, unless asked."""
+"""Lets tests import DAG files that import `airflow`. It leaves an installed Airflow alone unless asked."""
 
 from importlib.util import find_spec
 

@@ -52,8 +52,8 @@ class _Finder:
             if name.count(".") == 2:
                 # Worked out each time, as sys.path may have grown.
                 path = sys.modules[_PROVIDERS].__path__ = [str(Path(top, "airflow", "providers")) for top in sys.path]
-            if PathFinder.find_spec(name, path):
-                return None
+            if spec := PathFinder.find_spec(name, path):
+                return spec
             if absent.is_provider_root(name):
                 raise ProviderMissing(name)
             if name not in _MODULES:

@@ -1,0 +1,11 @@
+import pytest
+from tests.support import EXAMPLES, ROOT, check_example, kubedag
+
+
+def test_every_example_has_an_expected_result():
+    assert {path.name for path in (ROOT / "examples").iterdir() if path.is_file()} == set(EXAMPLES)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example(name):
+    check_example(kubedag, name)

@@ -1,0 +1,142 @@
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from tests.support import KUBEDAG, ROOT, Report, kubedag
+
+HELLO = ROOT / "examples/hello.yaml"
+PYTHON = """
+    from kubedag import DAG, Param, task
+
+    print("noise at import")
+    with DAG("sizes", params={"size": Param(1, type="integer")}):
+        task(task_id="show")(lambda params: params["size"])()
+"""
+
+
+def test_the_report_is_all_that_goes_to_standard_output(write):
+    report = json.loads(kubedag("run", write(PYTHON), "--json", '--conf={"size": 4}').stdout)
+    assert report.pop("seconds") > 0
+    assert report.pop("run").startswith("sizes-")
+    task = {"task": "show", "map_index": None, "state": "success", "tries": 1, "xcom": {"return_value": 4}}
+    assert report == {"dag": "sizes", "state": "success", "tasks": [task]}
+
+
+def test_without_a_terminal_there_are_plain_lines_and_the_result():
+    done = kubedag("run", HELLO)
+    assert (done.returncode, done.stdout) == (0, "total = 30\n")
+    assert "square: 4 success" in done.stderr
+    assert "\x1b" not in done.stderr
+
+
+def test_on_a_terminal_the_view_is_redrawn_in_place():
+    terminal, device = pty.openpty()
+    env = os.environ | {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
+    with subprocess.Popen([KUBEDAG, "run", HELLO], stdout=device, stderr=device, env=env) as process:
+        os.close(device)
+        screen = b""
+        with os.fdopen(terminal, "rb", buffering=0) as output, pytest.raises(OSError, match="Input/output"):
+            while True:
+                screen += output.read(4096)
+    assert process.returncode == 0
+    assert b"\x1b[1A" in screen
+    assert re.search(r"✓ +square +4 success", re.sub(r"\x1b\[[0-9;?]*\w", "", screen.decode()))
+
+
+def test_a_failure_shows_the_log_and_a_traceback_that_starts_in_the_users_code(write):
+    path = write("""
+        from kubedag import DAG, task
+
+        def divide(n):
+            return 1 / n
+
+        with DAG("broken"):
+            @task
+            def work():
+                print("about to divide")
+                divide(0)
+
+            work()
+    """)
+    done = kubedag("run", path)
+    assert done.returncode == 1
+    assert "about to divide" in done.stderr
+    assert re.findall(r'File "(.*)", line (\d+)', done.stderr) == [(str(path), "10"), (str(path), "4")]
+    assert "work: ZeroDivisionError: division by zero" in done.stderr
+
+
+YAML = "apiVersion: kubedag.io/v1alpha1\nkind: DAG\nmetadata: {name: d}\nspec:\n  tasks:\n"
+TWO_TASKS = "from kubedag import DAG, EmptyOperator as E\nwith DAG('d'):\n    a, b = E(task_id='a'), E(task_id='{}')\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags", "message"),
+    [
+        ("d.py", "x = 1\ndef (:\n", [], r"d\.py:2: SyntaxError"),
+        ("d.py", "import no_such_package\n", [], r"d\.py:1: ModuleNotFoundError"),
+        ("d.py", "x = 1\n", [], "defines no DAG"),
+        ("d.py", TWO_TASKS.format("b") + "    a >> b >> a\n", [], "cycle"),
+        ("d.py", TWO_TASKS.format("a"), [], r"d\.py:3: .*'a'"),
+        ("d.py", PYTHON, ["--dag=size"], "no DAG 'size' \\(did you mean 'sizes'"),
+        ("d.py", PYTHON, ['--conf={"size": "big"}'], "param 'size': 'big' is not of type 'integer'"),
+        ("d.py", PYTHON, ["--conf={size: 1}"], "conf: is not JSON"),
+        ("d.py", PYTHON, ["--conf=[1]"], "must be an object"),
+        ("d.py", PYTHON, ["--logical-date=01/02/2026"], "--logical-date takes a date"),
+        ("d.py", PYTHON, ["--env=NAME"], "--env takes NAME=VALUE"),
+        ("d.yaml", YAML + "    - id: a\n     bash: x\n", [], r"d\.yaml:7: "),
+        ("d.yaml", YAML + "    - {id: a, bash: x, bash: z}\n", [], r"d\.yaml:6: the key 'bash' is given twice"),
+        ("d.yaml", YAML + "    - {id: a, bash: x, args: {n: 1}}\n", [], "YAML reads n as true or false: quote it"),
+        ("d.yaml", YAML + "    - id: a\n      bash: {{ ds }}\n", [], r"d\.yaml:7: .*needs quotes"),
+        ("d.yaml", YAML + "    - {id: a, bahs: x}\n", [], "did you mean 'bash'"),
+        ("d.yaml", YAML.replace("name: d", "name: My_Dag") + "    []\n", [], "only lower-case"),
+        ("d.txt", "", [], "not a DAG file"),
+    ],
+)
+def test_bad_input_exits_2_and_starts_nothing(write, tmp_path, monkeypatch, name, text, flags, message):
+    monkeypatch.setenv("KUBEDAG_HOME", str(tmp_path / "home"))
+    done = kubedag("run", write(text, name), "--json", *flags)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert re.search(message, done.stderr), done.stderr
+    assert not (tmp_path / "home").exists()
+
+
+def test_any_task_id_works(write):
+    ids = ["загрузка", "数据.清洗", "x" * 250, "-", ".", "UPPER_case"]
+    path = write(f"""
+        from kubedag import DAG, task
+
+        with DAG("Идентификаторы"):
+            value = ""
+            for name in {ids}:
+                value = task(task_id=name)(lambda text: text + "." * 3000)(value)
+    """)
+    assert Report(kubedag("run", path, "--json")).value("UPPER_case") == "." * 3000 * len(ids)
+
+
+def test_a_yaml_callable_is_found_beside_its_file(write):
+    write("def double(value):\n    return 2 * value\n", "helpers.py")
+    path = write(YAML + "    - {id: a, callable: 'helpers:double', args: {value: 21}}\n", "d.yaml")
+    assert Report(kubedag("run", path, "--json")).value("a") == 42
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_the_command_stops_its_tasks(write, tmp_path, number):
+    marker = tmp_path / "pid"
+    path = write(
+        YAML + f"    - {{id: a, bash: 'sleep 300 & echo $! > {marker}.new; mv {marker}.new {marker}; wait'}}\n",
+        "d.yaml",
+    )
+    with subprocess.Popen([KUBEDAG, "run", path], stderr=subprocess.PIPE) as process:
+        while not marker.exists():
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.send_signal(number)
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert not Path("/proc", marker.read_text().strip()).exists()

@@ -1,0 +1,108 @@
+"""Building DAG resources for tests, and looking at what becomes of their runs."""
+
+import json
+import subprocess
+import textwrap
+import uuid
+from contextlib import contextmanager
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, Request, build_opener
+
+from tests.e2e.kubectl import eventually
+
+from kubedag.xcom import decode
+
+API = {"apiVersion": "kubedag.io/v1alpha1"}
+
+
+def python(name, source, **more):
+    return {"id": name, "python": textwrap.dedent(source), **more}
+
+
+def dag_resource(name, *tasks, **spec):
+    return API | {"kind": "DAG", "metadata": {"name": name}, "spec": {"tasks": list(tasks), **spec}}
+
+
+def run_resource(name, dag, **spec):
+    return API | {"kind": "DAGRun", "metadata": {"name": name}, "spec": {"dag": dag, **spec}}
+
+
+def unique(word):
+    return f"{word}-{uuid.uuid4().hex[:6]}"
+
+
+def start(kubectl, *tasks, conf=None, **spec):
+    """Applies a new DAG and a run of it, and gives the name of both."""
+    name = unique("test")
+    kubectl.apply(dag_resource(name, *tasks, **spec))
+    kubectl.apply(run_resource(name, name, conf=conf or {}))
+    return name
+
+
+def status(kubectl, run):
+    return kubectl.get(f"dagrun/{run}").get("status", {})
+
+
+def ended(kubectl, run, timeout=120):
+    return eventually(lambda: (now := status(kubectl, run)).get("phase") in ("Succeeded", "Failed") and now, timeout)
+
+
+def condition(resource, kind):
+    return next((each for each in resource.get("status", {}).get("conditions", ()) if each["type"] == kind), None)
+
+
+def pods(kubectl, run):
+    return kubectl.list("pods", f"kubedag.io/run={run}")
+
+
+def pod_that_logged(kubectl, run, words, *, other_than=None):
+    """Waits until a Pod of the run has printed these words, and gives its name."""
+
+    def find():
+        running = [pod["metadata"]["name"] for pod in pods(kubectl, run) if pod["status"]["phase"] == "Running"]
+        return next((name for name in running if name != other_than and words in log(name)), None)
+
+    def log(name):
+        command = ["kubectl", "-n", kubectl.namespace, "logs", name]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+    return eventually(find)
+
+
+@contextmanager
+def recording_pods(kubectl):
+    """Gives a dict that, after the block, holds every Pod that existed during it, by name."""
+    seen = {}
+    version = json.loads(kubectl("get", "--raw", f"/api/v1/namespaces/{kubectl.namespace}/pods"))["metadata"]
+    yield seen
+    query = f"watch=true&timeoutSeconds=1&resourceVersion={version['resourceVersion']}"
+    for line in kubectl("get", "--raw", f"/api/v1/namespaces/{kubectl.namespace}/pods?{query}").splitlines():
+        if (event := json.loads(line))["type"] == "ADDED":
+            seen[event["object"]["metadata"]["name"]] = event["object"]
+
+
+def objects(s3, release, run):
+    """The run's objects in the bucket, as sizes by key."""
+    uid = release.dags.get(f"dagrun/{run}")["metadata"]["uid"]
+    listing = s3.list_objects_v2(Bucket=release.bucket, Prefix=f"namespaces/{release.dags.namespace}/runs/{uid}/")
+    return {item["Key"]: item["Size"] for item in listing.get("Contents", ())}
+
+
+def ask(release, run, call, **query):
+    """Calls the user API as the docs say, with a reader's token."""
+    kubectl = release.dags
+    token = kubectl("create", "token", "kubedag-reader", "--audience=kubedag.io/user").strip()
+    uid = kubectl.get(f"dagrun/{run}")["metadata"]["uid"]
+    with release.system.forward(f"service/{release.name}", 8080) as url:
+        address = f"{url}/api/v1/namespaces/{kubectl.namespace}/runs/{uid}/{call}?{urlencode(query)}"
+        with build_opener(ProxyHandler({})).open(Request(address, headers={"X-Kubedag-Token": token})) as reply:
+            return reply.read()
+
+
+def values(release, run):
+    """The return values that are small enough to stand in the journal, by task, in index order."""
+    found = {}
+    for instance in json.loads(ask(release, run, "instances")):
+        if stored := instance["xcom"].get("return_value"):
+            found.setdefault(instance["task"], []).append(decode(stored, None))
+    return found

@@ -1,0 +1,126 @@
+"""Pods and the controller come and go, and runs still end rightly."""
+
+import pytest
+from tests.e2e import dags
+from tests.e2e.dags import ended, python, start
+from tests.e2e.kubectl import eventually
+from tests.e2e.kubectl import run as run_command
+from tests.support import kubedag as local_kubedag
+
+CONTROLLER = "app.kubernetes.io/component=controller"
+
+# It runs until the test lets it go, and returns which Pod it ran in.
+HELD = """
+    import os, socket, time
+    def held(**_):
+        print("holding")
+        while not os.path.exists("/tmp/go"):
+            time.sleep(0.1)
+        return socket.gethostname()
+"""
+
+
+def let_go(kubectl, pod):
+    kubectl("exec", pod, "--", "touch", "/tmp/go")
+
+
+@pytest.mark.parametrize("how", ["killed", "replaced"])
+def test_a_new_controller_carries_on_and_runs_nothing_twice(cluster, release, kubectl, how):
+    first = python("first", "def first(): return list(range(3))")
+    last = python("last", "def last(item): return item + 1", after=["held"], expand={"item": {"fromTask": "first"}})
+    with dags.recording_pods(kubectl) as seen:
+        run = start(kubectl, first, python("held", HELD, after=["first"]), last)
+        pod = dags.pod_that_logged(kubectl, run, "holding")
+        if how == "killed":
+            (controller,) = release.system.list("pods", CONTROLLER)
+            container = controller["status"]["containerStatuses"][0]["containerID"]
+            run_command(cluster, "crash", container.removeprefix("containerd://"))
+        else:
+            release.system("delete", "pod", "--selector", CONTROLLER, "--wait=false")
+        # Its result now has to wait for the next leader.
+        let_go(kubectl, pod)
+        assert ended(kubectl, run)["phase"] == "Succeeded"
+    assert len(seen) == 5
+    release.system("rollout", "status", f"deployment/{release.name}")
+    eventually(lambda: len(release.system.list("pods", CONTROLLER)) == 1)
+    assert dags.values(release, run) == {"first": [[0, 1, 2]], "held": [pod], "last": [1, 2, 3]}
+
+
+@pytest.mark.parametrize("force", [[], ["--force", "--grace-period=0"]], ids=["gracefully", "by force"])
+def test_a_deleted_pod_is_replaced_without_using_a_retry(release, kubectl, force):
+    run = start(kubectl, python("held", HELD))
+    first = dags.pod_that_logged(kubectl, run, "holding")
+    kubectl("delete", "pod", first, "--wait=false", *force)
+    second = dags.pod_that_logged(kubectl, run, "holding", other_than=first)
+    let_go(kubectl, second)
+    assert ended(kubectl, run)["phase"] == "Succeeded"
+    assert dags.values(release, run) == {"held": [second]}
+
+
+def test_the_failure_callback_gets_a_pod_when_the_tasks_own_was_killed(kubectl, write):
+    source = write("""
+        import time
+        from kubedag import DAG, task
+
+        def alert(context):
+            print("alerting about", context["ti"].task_id, "because", context["exception"])
+            time.sleep(200)
+
+        with DAG("killed"):
+            @task(disruption_retries=0, on_failure_callback=alert)
+            def work():
+                print("working")
+                time.sleep(200)
+
+            work()
+    """)
+    kubectl.apply(local_kubedag("compile", source).stdout)
+    kubectl.apply(dags.run_resource("killed", "killed"))
+    kubectl("delete", "pod", dags.pod_that_logged(kubectl, "killed", "working"), "--force", "--grace-period=0")
+    assert dags.pod_that_logged(kubectl, "killed", "alerting about work because its Pod was")
+
+    kubectl("delete", "dagrun", "killed")
+    eventually(lambda: not dags.pods(kubectl, "killed"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"podTemplate": {"spec": {"nodeSelecter": {}}}}, 'unknown field "spec.nodeSelecter"'),
+        ({"podTemplate": {"spec": {"hostNetwork": True}}}, "violates PodSecurity"),
+        ({"serviceAccountName": "nobody"}, 'serviceaccount "nobody" not found'),
+        (
+            {"image": "python:3.11-slim", "podTemplate": {"spec": {"securityContext": {"runAsUser": 1000}}}},
+            "No module named kubedag_runner",
+        ),
+    ],
+)
+def test_a_pod_that_cannot_work_fails_its_task_with_the_cause(kubectl, options, message):
+    result = ended(kubectl, start(kubectl, {"id": "a", "bash": "true", **options}))
+    assert result["phase"] == "Failed"
+    assert message in result["message"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"env": [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "absent", "key": "k"}}}]}, '"absent" not found'),
+        ({"resources": {"requests": {"cpu": 4000}}}, "Insufficient cpu"),
+    ],
+)
+def test_a_pod_that_cannot_start_yet_says_why(kubectl, options, message):
+    run = start(kubectl, {"id": "a", "bash": "true", **options})
+    eventually(lambda: message in dags.status(kubectl, run).get("message", ""))
+    kubectl("delete", "dagrun", run)
+
+
+def test_a_full_quota_is_waited_out(kubectl):
+    kubectl.apply(
+        {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "full"}, "spec": {"hard": {"pods": 0}}}
+    )
+    try:
+        run = start(kubectl, {"id": "a", "bash": "true"})
+        eventually(lambda: "exceeded quota" in dags.status(kubectl, run).get("message", ""))
+    finally:
+        kubectl("delete", "resourcequota", "full")
+    assert ended(kubectl, run)["phase"] == "Succeeded"

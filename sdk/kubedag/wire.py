@@ -95,8 +95,6 @@ class Result(TypedDict):
     """Downstream tasks that a branch or short circuit rules out."""
     until: NotRequired[float]
     """With `waiting`: when to run again, in Unix seconds."""
-    label: NotRequired[str]
-    """What to call a mapped instance, from its task's `map_index_template`."""
     error: NotRequired[str]
     """One line that says why the attempt did not succeed."""
     traceback: NotRequired[str]

@@ -161,6 +161,7 @@ def test_only_an_airflow_2_dag_pulls_a_key_from_whoever_pushed_it():
         (single(lambda: {"rows": [object()]}), "t", "object"),
         (single(lambda: [1], multiple_outputs=True), "t", "must return a dict"),
         (single(lambda: 1, params={"n": Param(1, type="integer")}), "t", "Param 'n'"),
+        (single(lambda task_state_store=None: 1), "t", "'task_state_store' is not supported"),
         (single(lambda: 1), "gone", "has no task 'gone'"),
         (lambda: 1 / 0, "t", "ZeroDivisionError"),
     ],

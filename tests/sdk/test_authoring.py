@@ -91,6 +91,19 @@ def test_setup_blocks_wrap_the_tasks_made_inside():
     assert edges(built) == {"a": ["create"], "b": ["a"], "outside": ["create"], "first": cleanup, "second": cleanup}
 
 
+def test_setup_blocks_nest():
+    with DAG("d") as built:
+        up, down, inner_up, inner_down = empties(["up", "down", "inner_up", "inner_down"])
+        with down.as_teardown(setups=up), inner_down.as_teardown(setups=inner_up):
+            EmptyOperator(task_id="work")
+    assert edges(built) == {
+        "inner_up": ["up"],
+        "work": ["inner_up"],
+        "inner_down": ["inner_up", "work"],
+        "down": ["inner_down", "up"],
+    }
+
+
 def test_a_decorated_teardown_opens_a_block():
     with DAG("d") as built, teardown(echo).override(task_id="down")(setup(echo).override(task_id="up")("box")):
         echo()

@@ -55,7 +55,7 @@ def _from_task(reference: PlainXComArg) -> dict[str, Any]:
 
 
 def _is_gathered(reference: PlainXComArg, outer: Sequence[Expansion]) -> bool:
-    return reference.operator.shared_depth(outer) < len(reference.operator.expansions)
+    return reference.operator.shared_depth(outer) < len(reference.operator.expansion_path)
 
 
 def _is_by_keys(reference: PlainXComArg) -> bool:

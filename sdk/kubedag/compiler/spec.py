@@ -61,14 +61,14 @@ def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:
         failsRun=task.is_teardown and task.on_failure_fail_dagrun,
         callbacks=_callbacks(task, "failure", "retry"),
     )
-    return fields | expansion_fields(task.expansion, task.task_group.expansions) | options
+    return fields | expansion_fields(task.expansion, task.task_group.expansion_path) | options
 
 
 def _group(group: TaskGroup) -> dict[str, Any]:
     assert group.parent_group
     description = _summary(group.tooltip or group.doc_md)
     fields = _set(id=group.group_id, description=description, group=group.parent_group.group_id)
-    return fields | expansion_fields(group.expansion, group.parent_group.expansions)
+    return fields | expansion_fields(group.expansion, group.parent_group.expansion_path)
 
 
 def _param(name: str, param: Param) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from kubedag.definitions.dag import DAG, KEPT
@@ -45,6 +46,9 @@ def _about_dag(dag: DAG) -> Iterator[str]:
     matters["catchup"] &= is_recurring
     matters |= {name: is_recurring and getattr(dag, name) is not None for name in ("start_date", "end_date")}
     yield from (f"{name} is not acted on yet" for name, does in matters.items() if does)
+    for folder in dag.template_folders:
+        if not folder.resolve().is_relative_to(Path(dag.folder).resolve()):
+            yield f"template_searchpath {folder} is outside the DAG's folder, so its files must be in the image"
     for name in dag.params:
         param = dag.params.get_param(name)
         if param.has_value and (misfit := param.misfit(param.value)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from kubedag.exceptions import AirflowException
@@ -11,7 +12,11 @@ class Deferred:
     """A context value that has not been needed yet."""
 
     def __init__(self, make: Callable[[], Any]) -> None:
-        self.make = make
+        self._make = make
+
+    @cached_property
+    def value(self) -> Any:
+        return self._make()
 
 
 class Context(MutableMapping[str, Any]):
@@ -21,12 +26,8 @@ class Context(MutableMapping[str, Any]):
         """Given to whoever asks for one by name, but not part of `**context` or of templates."""
 
     def __getitem__(self, key: str) -> Any:
-        if key not in self._values:
-            return self.unlisted[key].make()
-        value = self._values[key]
-        if isinstance(value, Deferred):
-            value = self._values[key] = value.make()
-        return value
+        value = self._values[key] if key in self._values else self.unlisted[key]
+        return value.value if isinstance(value, Deferred) else value
 
     def __contains__(self, key: object) -> bool:
         return key in self._values
@@ -35,7 +36,7 @@ class Context(MutableMapping[str, Any]):
         self._values[key] = value
 
     def __delitem__(self, key: str) -> None:
-        del self._values[key]
+        del (self._values if key in self._values else self.unlisted)[key]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
@@ -48,7 +49,7 @@ class Context(MutableMapping[str, Any]):
 
     def copy(self) -> "Context":
         twin = Context(self._values)
-        twin.unlisted = self.unlisted
+        twin.unlisted = dict(self.unlisted)
         return twin
 
     __copy__ = copy
@@ -58,6 +59,7 @@ AIRFLOW_2_KEYS = frozenset(
     {"execution_date", "next_execution_date", "prev_execution_date", "prev_execution_date_success"}
     | {f"{day}_ds{form}" for day in ("next", "prev", "yesterday", "tomorrow") for form in ("", "_nodash")}
 )
+UNSUPPORTED_KEYS = ("task_state_store", "asset_state_store", "task_reschedule_count")
 CONTEXT_KEYS = AIRFLOW_2_KEYS | {
     *("ti", "task_instance", "task", "dag", "dag_run", "run_id", "params", "var", "conn", "macros", "templates_dict"),
     *("logical_date", "ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz"),
@@ -65,6 +67,7 @@ CONTEXT_KEYS = AIRFLOW_2_KEYS | {
     *("prev_data_interval_start_success", "prev_data_interval_end_success"),
     *("prev_start_date_success", "prev_end_date_success", "expanded_ti_count", "map_index_template"),
     *("inlets", "outlets", "inlet_events", "outlet_events", "triggering_asset_events", "triggering_dataset_events"),
+    *UNSUPPORTED_KEYS,
 }
 """A task's function may take these as parameters without its caller passing them."""
 

@@ -54,7 +54,7 @@ class MappedOperator(TaskNode):
         given = self.default_args | self.partial_kwargs
         return [given.get(name) for name in self.template_fields]
 
-    def prepare(self, context: Context, position: int | None) -> BaseOperator:
+    def operator_for_attempt(self, context: Context, position: int | None) -> BaseOperator:
         own = {} if position is None else self.expansion.arguments(context, position)
         _check_expandable(self.operator_class, own, self.task_id)
         return self.operator_class.standing_for(self, self.partial_kwargs | own, context)

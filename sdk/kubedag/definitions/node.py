@@ -59,7 +59,7 @@ class TaskNode(TaskSettings, TaskHandle, LoggingMixin):
             self.task_id = group.child_id(task_id)
             group.add(self)
 
-    def prepare(self, context: Context, position: int | None) -> BaseOperator:
+    def operator_for_attempt(self, context: Context, position: int | None) -> BaseOperator:
         """An operator for one attempt alone, not yet rendered. `position` is the attempt's in its own expansion."""
         raise NotImplementedError
 
@@ -140,14 +140,14 @@ class TaskNode(TaskSettings, TaskHandle, LoggingMixin):
         return self.expansion is not None
 
     @property
-    def expansions(self) -> list[Expansion]:
+    def expansion_path(self) -> list[Expansion]:
         """Those of its groups, outermost first, then its own. An instance's index has one entry for each."""
-        outer = self.task_group.expansions if self.task_group else []
+        outer = self.task_group.expansion_path if self.task_group else []
         return outer if self.expansion is None else [*outer, self.expansion]
 
     def shared_depth(self, expansions: Sequence[Expansion]) -> int:
         """How many of these it is inside too. If it is inside more, whoever is in these sees many of its instances."""
-        return sum(mine is theirs for mine, theirs in zip(self.expansions, expansions, strict=False))
+        return sum(mine is theirs for mine, theirs in zip(self.expansion_path, expansions, strict=False))
 
     @property
     def roots(self) -> list[TaskNode]:

@@ -43,14 +43,14 @@ def _with_default_args(init: Callable[..., None]) -> Callable[..., None]:
     def wrapper(self: BaseOperator, *positional: Any, **arguments: Any) -> None:
         if positional:
             raise TypeError(f"{type(self).__name__} takes its arguments by name only")
-        outermost = "_arguments" not in vars(self)
+        outermost = "_init_arguments" not in vars(self)
         if outermost:
-            self._arguments = arguments
-        defaults = self._node.default_args if self._node else scope.default_args_for(arguments)
+            self._init_arguments = arguments
+        defaults = self._stands_for.default_args if self._stands_for else scope.default_args_for(arguments)
         if defaults:
             arguments = {name: defaults[name] for name in _keywords(init) - {"params"} if name in defaults} | arguments
         init(self, **arguments)
-        if outermost and not self._node:
+        if outermost and not self._stands_for:
             self.follow_references(self.templated_values())
             self._follows_assignments = True
 
@@ -67,21 +67,21 @@ class BaseOperator(TaskNode, Templater):
     ui_color = "#fff"
     ui_fgcolor = "#000"
 
-    _arguments: dict[str, Any]
-    _node: TaskNode | None = None
+    _init_arguments: dict[str, Any]
+    _stands_for: TaskNode | None = None
     """The task that it runs for, if it was built for one attempt rather than by the DAG file."""
     _follows_assignments = False
 
     @_with_default_args
     def __init__(self, *, task_id: str, **arguments: Any) -> None:
-        if self._node is None:
+        if self._stands_for is None:
             super().__init__(task_id=task_id, **arguments)
             return
         self._check_arguments(arguments.keys() - NODE_ARGUMENTS, task_id)
-        vars(self).update({name: value for name, value in vars(self._node).items() if name in ATTRIBUTES})
-        vars(self).update({name: getattr(self._node, name) for name in _GRAPH_ATTRIBUTES})
+        vars(self).update({name: value for name, value in vars(self._stands_for).items() if name in ATTRIBUTES})
+        vars(self).update({name: getattr(self._stands_for, name) for name in _GRAPH_ATTRIBUTES})
         configure(self, {name: value for name, value in arguments.items() if name in SETTINGS})
-        self.own_params = ParamsDict(self._node.own_params)
+        self.own_params = ParamsDict(self._stands_for.own_params)
         self.own_params.update(arguments.get("params") or {})
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -141,7 +141,7 @@ class BaseOperator(TaskNode, Templater):
     def override(self, **changes: Any) -> Self:
         """A new task, built with the same arguments but for these."""
         placement = {} if scope.groups else {"dag": self.get_dag()}
-        return type(self)(**{**placement, **self._arguments, **changes})
+        return type(self)(**{**placement, **self._init_arguments, **changes})
 
     @classmethod
     def standing_for(cls, node: TaskNode, arguments: Mapping[str, Any], context: Context) -> Self:
@@ -158,11 +158,11 @@ class BaseOperator(TaskNode, Templater):
             return item
 
         operator = cls.__new__(cls)
-        vars(operator).update(_node=node, _verbatim=verbatim)
+        vars(operator).update(_stands_for=node, _verbatim=verbatim)
         cls.__init__(operator, task_id=node.task_id, **rebuild(dict(arguments), resolve))
         return operator
 
-    def prepare(self, context: Context, position: int | None) -> Self:
+    def operator_for_attempt(self, context: Context, position: int | None) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _follows_assignments=False, expansion=None)
         if self.expansion is not None and position is not None:

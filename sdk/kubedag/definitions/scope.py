@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kubedag.definitions.dag import DAG
-    from kubedag.definitions.node import TaskNode
+    from kubedag.definitions.setup_teardown import SetupBlock
     from kubedag.definitions.task_group import TaskGroup
 
 groups: list[TaskGroup] = []
 """Innermost last. `with dag:` opens the DAG's root group."""
 
-setup_blocks: list[list[TaskNode]] = []
-"""The tasks made so far in each open `with setup >> teardown:` block."""
+setup_blocks: list[SetupBlock] = []
+"""The open `with setup >> teardown:` blocks, innermost last."""
 
 collectors: list[list[DAG]] = []
 """For each file that is being loaded, the DAGs that it has entered."""

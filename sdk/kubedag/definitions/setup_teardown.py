@@ -36,28 +36,37 @@ class TaskHandle(Linkable):
         for task in self.roots:
             if not (task.is_setup or task.is_teardown):
                 raise AirflowException(f"Task {task.task_id!r} is no setup or teardown, so it cannot open a with block")
-        scope.setup_blocks.append([])
-        return SetupBlock(scope.setup_blocks[-1])
+        block = SetupBlock(self.roots)
+        scope.setup_blocks.append(block)
+        return block
 
     def __exit__(self, *_: object) -> None:
-        inside = scope.setup_blocks.pop()
-        given = self.roots
-        setups = [task for each in given for task in (each, *each.upstream_list) if task.is_setup]
-        teardowns = [task for each in given for task in (each, *each.downstream_list) if task.is_teardown]
-        ids = {task.task_id for task in inside}
-        link(setups, [task for task in inside if ids.isdisjoint(task.upstream_task_ids)])
-        link([task for task in inside if ids.isdisjoint(task.downstream_task_ids)], teardowns)
+        block = scope.setup_blocks.pop()
+        block.close()
+        if scope.setup_blocks:
+            link(scope.setup_blocks[-1].setups, block.setups)
+            link(block.teardowns, scope.setup_blocks[-1].teardowns)
 
 
 class SetupBlock:
     """What `with setup >> teardown as block` gives."""
 
-    def __init__(self, inside: list[TaskNode]) -> None:
-        self._inside = inside
+    def __init__(self, given: list[TaskNode]) -> None:
+        self.setups = [task for task in given if task.is_setup] or _nearest(given, upstream=True)
+        self.teardowns = [task for task in given if task.is_teardown] or _nearest(given, upstream=False)
+        self._inside: list[TaskNode] = []
 
     def add_task(self, task: Side) -> None:
         """Bring in a task that was made outside the block."""
         self._inside += _tasks(task)
+
+    def close(self) -> None:
+        """As in Airflow, only loose ends are tied: a task that already follows another does not get the setups too."""
+        work = [task for task in self._inside if not (task.is_setup or task.is_teardown)]
+        first = [task for task in work if not task.upstream_task_ids] or work[:1]
+        last = [task for task in work if not task.downstream_task_ids] or work[-1:]
+        link(self.setups, first)
+        link(last, self.teardowns)
 
 
 class ContextWrapper(TaskHandle):
@@ -83,3 +92,13 @@ def _mark_setups(side: Side) -> None:
         if task.is_teardown:
             raise ValueError(f"Task {task.task_id!r} is a teardown, so it cannot be a setup too")
         task.is_setup = True
+
+
+def _nearest(tasks: list[TaskNode], *, upstream: bool) -> list[TaskNode]:
+    """The closest setups upstream, or the closest teardowns downstream."""
+    seen = set(tasks)
+    while tasks := [each for task in tasks for each in task.get_direct_relatives(upstream) if each not in seen]:
+        if found := [task for task in tasks if (task.is_setup if upstream else task.is_teardown)]:
+            return found
+        seen.update(tasks := list(dict.fromkeys(tasks)))
+    return []

@@ -94,8 +94,8 @@ class TaskGroup(Linkable):
         return outer | self.default_args
 
     @property
-    def expansions(self) -> list[Expansion]:
-        outer = self.parent_group.expansions if self.parent_group else []
+    def expansion_path(self) -> list[Expansion]:
+        outer = self.parent_group.expansion_path if self.parent_group else []
         return outer if self.expansion is None else [*outer, self.expansion]
 
     def child_id(self, label: str) -> str:
@@ -113,8 +113,8 @@ class TaskGroup(Linkable):
         self.dag.ids.claim(task.task_id)
         self.dag.task_dict[task.task_id] = self.children[task.task_id] = task
         task.task_group = self
-        for block in scope.setup_blocks:
-            block.append(task)
+        if scope.setup_blocks:
+            scope.setup_blocks[-1].add_task(task)
         return task
 
     def has_task(self, task: TaskNode) -> bool:

@@ -66,7 +66,7 @@ class _Attempt:
         except BaseException as error:
             result = self._result_of(error)
         if label := self._label():
-            result["label"] = label
+            log.info("This instance is %r", label)
         return result
 
     def call_back(self, result: Result) -> None:
@@ -94,7 +94,7 @@ class _Attempt:
         with after_seconds(assignment.get("timeout"), self._time_out):
             if "callback" in assignment:
                 return self._only_call_back(ti, assignment["callback"])
-            if unexpanded := ti.node.expansions[len(ti.map_indexes) :]:
+            if unexpanded := ti.node.expansion_path[len(ti.map_indexes) :]:
                 return {"outcome": "success", "size": unexpanded[0].length(ti.context)}
             self._ti = ti
             operator, value = self._execute(ti)
@@ -109,7 +109,7 @@ class _Attempt:
 
     def _execute(self, ti: TaskInstance) -> tuple[BaseOperator, Any]:
         context = ti.context
-        operator = ti.node.prepare(context, ti.map_index if ti.node.is_mapped else None)
+        operator = ti.node.operator_for_attempt(context, ti.map_index if ti.node.is_mapped else None)
         ti.task = context["task"] = operator
         # The controller has checked the conf against the DAG's params, but it does not know the task's own.
         for name in operator.own_params:

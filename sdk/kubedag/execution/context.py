@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import copy
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kubedag.definitions.assets import OutletEvent
-from kubedag.definitions.context import Context, Deferred
-from kubedag.definitions.params import ParamsDict
+from kubedag.definitions.context import UNSUPPORTED_KEYS, Context, Deferred
+from kubedag.exceptions import AirflowException
 from kubedag.templating.dates import FORMATS
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def build_context(ti: TaskInstance) -> Context:
         try_number=ti.try_number,
         test_mode=False,
         task_instance_key_str=f"{ti.dag_id}__{ti.task_id}__{dates['ds_nodash']}",
-        params=Deferred(lambda: params_in(run, ti.task.params)),
+        params=Deferred(lambda: _params(run, ti.task.params)),
         **dates,
         **dict.fromkeys(
             ("logical_date", "data_interval_start", "data_interval_end"), Deferred(lambda: run.logical_date)
@@ -55,21 +55,26 @@ def build_context(ti: TaskInstance) -> Context:
         outlet_events=defaultdict(OutletEvent),
         triggering_asset_events={},
     )
+    context.unlisted = {name: Deferred(partial(_refuse, name)) for name in UNSUPPORTED_KEYS}
     older = {name: Deferred(make) for name, make in _from_airflow_2(run).items()}
     if node.dag.lists_airflow_2_keys:
         context.update(older)
     else:
-        context.unlisted = older
+        context.unlisted.update(older)
     return context
 
 
-def params_in(run: DagRun, declared: ParamsDict) -> dict[str, Any]:
+def _params(run: DagRun, declared: Mapping[str, Any]) -> dict[str, Any]:
     """The run's conf over the defaults, as a copy that the task may change."""
-    return copy.deepcopy(declared.dump() | run.conf)
+    return copy.deepcopy(dict(declared) | run.conf)
+
+
+def _refuse(name: str) -> None:
+    raise AirflowException(f"The context value {name!r} is not supported")
 
 
 def _siblings(ti: TaskInstance) -> int | None:
-    expansions = ti.node.expansions
+    expansions = ti.node.expansion_path
     if not expansions or len(ti.map_indexes) < len(expansions):
         return None
     return expansions[-1].length(ti.context)

@@ -68,7 +68,7 @@ class Inputs:
         producer = self._node.dag.task_dict.get(task_id)
         if producer is None:
             return []
-        depth = len(producer.expansions)
+        depth = len(producer.expansion_path)
         if map_index is not None and (map_index >= 0) != bool(depth):
             return []
         # In nested mapping a map index counts within the innermost expansion that both tasks are in.
@@ -84,10 +84,10 @@ class Inputs:
 
     def _view(self, producer: TaskNode) -> Index:
         """The part of this instance's index that the producer's instances share."""
-        return self._index[: producer.shared_depth(self._node.expansions)]
+        return self._index[: producer.shared_depth(self._node.expansion_path)]
 
     def _gathers(self, producer: TaskNode) -> bool:
-        return len(self._view(producer)) < len(producer.expansions)
+        return len(self._view(producer)) < len(producer.expansion_path)
 
     def _gathered(self, producer: TaskNode, path: Subscripts) -> Holders:
         index = self._view(producer)

@@ -75,9 +75,9 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         return self.dag_run
 
     def position_in(self, expansion: Expansion) -> int:
-        if expansion not in self.node.expansions:
+        if expansion not in self.node.expansion_path:
             raise AirflowException(f"Task {self.task_id!r} is outside the mapped group whose argument it uses")
-        return self.map_indexes[self.node.expansions.index(expansion)]
+        return self.map_indexes[self.node.expansion_path.index(expansion)]
 
     def xcom_push(self, key: str, value: Any) -> None:
         """Store a value for other tasks. They can read it once this attempt has ended, however it ends."""

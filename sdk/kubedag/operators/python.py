@@ -45,7 +45,8 @@ class FunctionOperator(BaseOperator):
         return determine_kwargs(self.python_callable, self.op_args, context)
 
     def keyword_arguments(self, context: Context) -> Mapping[str, Any]:
-        # A copy, so that an argument that happens to be called `ti` or `params` changes nothing for anyone else.
+        # Arguments join the context, for `map_index_template`, but one called `ti` or `params` replaces nothing there.
+        context.update({name: value for name, value in self.op_kwargs.items() if name not in context})
         offered = context.copy()
         offered.update(self.op_kwargs)
         offered["templates_dict"] = context["templates_dict"] = self.op_kwargs.get(

@@ -74,13 +74,13 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
             if waited > self.timeout:
                 message = f"Still waiting after {waited:.1f}s, and the sensor's timeout is {self.timeout:g}s"
                 raise AirflowSkipException(message) if self.soft_fail else AirflowSensorTimeout(message)
-            pause = self._pause(context, waited)
+            pause = self._pause_between_pokes(context, waited)
             if self.reschedule:
                 raise AirflowRescheduleException(datetime.now(UTC) + timedelta(seconds=pause))
             time.sleep(pause)
         return answer.xcom_value if isinstance(answer, PokeReturnValue) else None
 
-    def _pause(self, context: Context, waited: float) -> float:
+    def _pause_between_pokes(self, context: Context, waited: float) -> float:
         if not self.exponential_backoff:
             return self.poke_interval
         # To pause for as long as it has waited doubles each pause, with no count to carry from one Pod to the next.

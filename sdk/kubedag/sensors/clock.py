@@ -35,9 +35,9 @@ class _MomentSensor(BaseSensorOperator):
         self.log.info("Waiting until %s", self.moment(context).isoformat())
         return datetime.now(UTC) >= self.moment(context)
 
-    def _pause(self, context: Context, waited: float) -> float:
+    def _pause_between_pokes(self, context: Context, waited: float) -> float:
         if type(self).poke is not _MomentSensor.poke:
-            return super()._pause(context, waited)
+            return super()._pause_between_pokes(context, waited)
         return max(0, min(self.moment(context).timestamp() - time.time(), self.timeout - waited))
 
 

@@ -55,7 +55,7 @@ class References:
 
     def _item(self, name: str) -> MappedArgument:
         """Of the innermost group that expands over the name, or else the innermost whose items could hold any name."""
-        inside_out = self._group.expansions[::-1]
+        inside_out = self._group.expansion_path[::-1]
         named: list[Expansion] = [each for each in inside_out if isinstance(each, Product) and name in each.names]
         for expansion in named or [each for each in inside_out if isinstance(each, KeywordSets)]:
             return MappedArgument(expansion, name)

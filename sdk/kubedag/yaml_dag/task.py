@@ -46,7 +46,7 @@ class YamlTask(TaskNode):
         self.is_setup = spec.get("role") == "setup"
         self.is_teardown = spec.get("role") == "teardown"
 
-    def prepare(self, context: Context, position: int | None) -> BaseOperator:
+    def operator_for_attempt(self, context: Context, position: int | None) -> BaseOperator:
         args = self.references.arguments(self.spec.get("args", {}))
         if self.expansion is not None and position is not None:
             args |= self.expansion.arguments(context, position)

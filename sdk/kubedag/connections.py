@@ -104,7 +104,10 @@ class Connection:
         except ValueError:
             raise ValueError("its host or port is malformed; percent-encode any / ? # [ ] in the password") from None
         self.conn_type = _normal_type(match["type"].lower())
-        self.host = (match["protocol"] or "") + unquote(parts.hostname or "")
+        host = parts.hostname or ""
+        if "%" in host:  # It is a path, whose case matters, but `hostname` has lowered its start.
+            host = parts.netloc.rpartition("@")[2].lstrip("[")[: len(host)]
+        self.host = (match["protocol"] or "") + unquote(host)
         self.login = parts.username and unquote(parts.username)
         self.password = parts.password and unquote(parts.password)
         self.schema = unquote(parts.path[1:])

@@ -51,7 +51,7 @@ def through_backend(
 ) -> Any:
     """What to store in place of `value`."""
     backend = _backend(backend_path)
-    facts = {"key": key, "task_id": task_id, "dag_id": dag_id, "run_id": run_id, "map_index": map_index}
+    facts: dict[str, Any] = {"key": key, "task_id": task_id, "dag_id": dag_id, "run_id": run_id, "map_index": map_index}
     wanted = _keywords(backend.serialize_value)
     return backend.serialize_value(value, **{name: facts[name] for name in facts if wanted is None or name in wanted})
 

@@ -10,6 +10,7 @@ from typing import Any
 from kubedag.channel import Objects
 from kubedag.wire import Stored
 from kubedag.xcom import layout
+from kubedag.xcom.collector import collector_paused
 from kubedag.xcom.errors import Unreadable
 from kubedag.xcom.records import RecordReader
 from kubedag.xcom.sequences import LazySequence
@@ -114,6 +115,7 @@ def _pages(offsets: Sequence[int]) -> Iterator[tuple[int, Sequence[int]]]:
         first = last
 
 
+@collector_paused()
 def _whole(stored: Stored, objects: Objects, reader: RecordReader) -> Any:
     form = _form(stored)
     if form in layout.CONTAINERS:

@@ -28,8 +28,7 @@ class RecordWriter:
 
     def add(self, trees: Sequence[Any]) -> None:
         line = self._dump(trees[0]) if len(trees) == 1 else self._dump(trees)[1:-1]
-        self._append(line.encode(errors="surrogatepass"))
-        self._append(b"\n" if self._attachments else b",")
+        self._append((line + ("\n" if self._attachments else ",")).encode("utf-8", "surrogatepass"))
         if self._attachments:
             for attachment in self._attachments:
                 self._append(attachment)
@@ -90,7 +89,7 @@ class RecordReader:
         newline = data.find(b"\n", start, end)
         if newline >= 0 and len(bounds) > 2:
             return [value for at in range(len(bounds) - 1) for value in self.records(data, bounds[at : at + 2])]
-        if newline < 0 and window[end - 1 : end] != b",":
+        if newline < 0 and data[end - 1 : end] != b",":
             raise ValueError("a record is cut short")
         line = window[start : end - 1 if newline < 0 else newline]
         self._attachments = _NOTHING if newline < 0 else window[newline + 1 : end]

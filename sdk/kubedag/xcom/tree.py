@@ -5,13 +5,17 @@ a `memoryview`, for `records` to attach.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kubedag.xcom.errors import Unstorable
 
+if TYPE_CHECKING:
+    from kubedag.xcom.codecs.codec import Codec
+
 MARK = "!"
-MAX_DEPTH = 150
+MAX_DEPTH = 100
 _SCALARS = frozenset({str, float, bool, type(None)})
 _JSON_TYPES = _SCALARS | {int, list, dict}
 # Python may refuse to convert integers of more than 640 digits to or from decimal text.
@@ -108,9 +112,8 @@ class Walker:
         return dict(zip(names, trees, strict=True))
 
     def _tagged(self, value: Any) -> Any:
-        from kubedag.xcom.codecs import codec_for
-
-        if codec := codec_for(type(value)):
+        kind: type = type(value)
+        if codec := _codec_for(kind):
             try:
                 return {MARK + codec.tag: codec.write(value, self)}
             except (Unstorable, RecursionError):
@@ -131,6 +134,13 @@ class Walker:
             "convert it to a list, a dict or a dataclass, give its class serialize() and deserialize(), "
             "or set an xcom_backend",
         )
+
+
+@lru_cache(maxsize=1024)
+def _codec_for(kind: type) -> "Codec | None":
+    from kubedag.xcom.codecs import codec_for  # Plain values never pay for this import.
+
+    return codec_for(kind)
 
 
 def paired(flat: Iterable[Any]) -> Iterable[tuple[Any, Any]]:

@@ -5,11 +5,13 @@ from typing import Any
 from kubedag.channel import Objects
 from kubedag.wire import Stored
 from kubedag.xcom import layout
+from kubedag.xcom.collector import collector_paused
 from kubedag.xcom.errors import Unstorable
 from kubedag.xcom.records import RecordWriter, inline
 from kubedag.xcom.tree import MARK, Walker, is_plain
 
 
+@collector_paused()
 def encode(value: Any, *, objects: Objects, label: str, inline_limit: int) -> Stored:
     """Raises `Unstorable` before anything is written."""
     try:

@@ -1,16 +1,13 @@
 """One codec for each type that JSON lacks. Types are known by name, so no library is imported to recognise them."""
 
-from functools import lru_cache
-
 from kubedag.xcom.codecs import arrays, frames, instances, standard, tables, times
 from kubedag.xcom.codecs.codec import Codec
 
-_ALL = [codec for family in (standard, times, instances, arrays, frames, tables) for codec in family.CODECS]
+_ALL = [*standard.CODECS, *times.CODECS, *instances.CODECS, *arrays.CODECS, *frames.CODECS, *tables.CODECS]
 BY_TAG = {codec.tag: codec for codec in _ALL}
 _BY_TYPE = {name: codec for codec in _ALL for name in codec.types}
 
 
-@lru_cache(maxsize=1024)
 def codec_for(cls: type) -> Codec | None:
     """The class's own codec, else that of its kind of class, else that of its nearest base."""
     # Libraries move classes between their private modules, so only the top package counts.

@@ -12,6 +12,8 @@ from kubedag.xcom.codecs.times import write_zone
 from kubedag.xcom.errors import Unstorable
 from kubedag.xcom.tree import Walker
 
+_SMALL_BYTES = 32 << 20
+
 
 def _split(column: Any, walker: Walker) -> tuple[Any, list[Any]]:
     """For a column that Parquet cannot hold as it is: what it holds instead, and how `_join` gets the column back."""
@@ -62,10 +64,27 @@ def _write_data(frame: Any, walker: Walker) -> Any:
 
 
 def _read_data(data: memoryview, joins: list[Any]) -> Any:
-    frame = open_parquet(data).read().to_pandas(self_destruct=True)
+    file = open_parquet(data)
+    dtypes = file.schema_arrow.empty_table().to_pandas().dtypes
+    is_dense = {name: isinstance(dtype, library("numpy").dtype) and dtype.kind != "O" for name, dtype in dtypes.items()}
+    others = file.read([name for name in is_dense if not is_dense[name]]).to_pandas()
+    columns = {name: _read_dense(file, name, dtypes[name]) if is_dense[name] else others[name] for name in is_dense}
+    # Copying joins the columns into blocks, which pandas prefers, but a large frame has no room for it.
+    frame = library("pandas").DataFrame(columns, copy=len(data) < _SMALL_BYTES)
     for position, *join in joins:
         frame.isetitem(position, _join(frame.iloc[:, position], *join))
     return frame
+
+
+def _read_dense(file: Any, name: str, dtype: Any) -> Any:
+    """A numpy column, filled a row group at a time so that Arrow never holds a third copy of the frame."""
+    groups = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+    column = library("numpy").empty(sum(groups), dtype)
+    start = 0
+    for group, rows in enumerate(groups):
+        column[start : start + rows] = file.read_row_group(group, [name], use_threads=False).column(0).to_numpy()
+        start += rows
+    return column
 
 
 def _write_frame(value: Any, walker: Walker) -> Any:
@@ -175,6 +194,13 @@ CODECS = [
         ("pandas.Period",),
         lambda value, _: [str(value), value.ordinal, value.freqstr],
         lambda payload: library("pandas").Period(ordinal=payload[1], freq=payload[2]),
+        first,
+    ),
+    Codec(
+        "pandas.Interval",
+        ("pandas.Interval",),
+        lambda value, walker: [str(value), *walker.items((value.left, value.right, value.closed))],
+        lambda payload: library("pandas").Interval(*payload[1:]),
         first,
     ),
     _constant("NaT", "pandas.NaTType"),

@@ -13,22 +13,29 @@ _TIME = ("hour", "minute", "second", "microsecond", "tzinfo", "fold")
 def write_zone(value: datetime | time, walker: Walker) -> Any:
     """Zones of other libraries become the standard library's: by name if they have one, else as their offset."""
     zone = value.tzinfo
-    if zone is not None and not _is_storable(zone):
-        name, offset = getattr(zone, "zone", None), value.utcoffset()
-        zone = library("zoneinfo").ZoneInfo(name) if name else None if offset is None else timezone(offset)
-    return walker.tree(zone)
+    if zone is None or _is_storable(zone):
+        return walker.tree(zone)
+    offset = value.utcoffset()
+    return walker.tree(_by_name(zone) or (None if offset is None else timezone(offset)))
 
 
 def _is_storable(zone: tzinfo) -> bool:
-    return isinstance(zone, timezone) or bool(getattr(zone, "key", None)) or type(zone).__name__ == "FixedTimezone"
+    if isinstance(zone, timezone) or type(zone).__name__ == "FixedTimezone":
+        return True
+    return isinstance(zone, library("zoneinfo").ZoneInfo) and zone.key is not None
+
+
+def _by_name(zone: tzinfo | None) -> tzinfo | None:
+    """The standard library's twin of a pytz zone."""
+    name = getattr(zone, "zone", None)
+    return library("zoneinfo").ZoneInfo(name) if name else None
 
 
 def _write_moment(value: datetime | time, walker: Walker) -> Any:
-    text = datetime.isoformat(value) if isinstance(value, datetime) else time.isoformat(value)
-    fold = value.fold
-    if isinstance(value, datetime) and (name := getattr(value.tzinfo, "zone", None)):
-        fold = value.astimezone(library("zoneinfo").ZoneInfo(name)).fold  # pytz keeps this in the zone instead.
-    return [text, write_zone(value, walker), fold]
+    if isinstance(value, time):
+        return [time.isoformat(value), write_zone(value, walker), value.fold]
+    twin = _by_name(value.tzinfo)  # pytz keeps the fold in the zone.
+    return [datetime.isoformat(value), write_zone(value, walker), (value.astimezone(twin) if twin else value).fold]
 
 
 def _read_datetime(payload: Any) -> datetime:

@@ -1,0 +1,117 @@
+"""Connections, variables and configuration, read from Airflow's environment forms."""
+
+import pytest
+
+from kubedag import BaseHook, Connection, Variable
+from kubedag.airflow_compat.configuration import conf
+from kubedag.exceptions import AirflowConfigException, AirflowException, AirflowNotFoundException
+from kubedag.masking import redact
+
+
+def fields(c):
+    return [c.conn_type, c.login, c.password, c.host, c.port, c.schema, c.extra_dejson]
+
+
+# What Airflow 3.3.2 makes of each.
+FORMS = {
+    "postgres://sam%20s@db.invalid:5433/orders?x=mint": [
+        "postgres",
+        "sam s",
+        None,
+        "db.invalid",
+        5433,
+        "orders",
+        {"x": "mint"},
+    ],
+    "postgresql://u:p%40@H%2Fx:1/a%2Fb?x=1&x=2&y=": ["postgres", "u", "p@", "H/x", 1, "a/b", {"x": "2", "y": ""}],
+    "google-cloud-platform://?__extra__=%7B%22a%22%3A1%7D": [
+        "google_cloud_platform",
+        None,
+        None,
+        "",
+        None,
+        "",
+        {"a": 1},
+    ],
+    "sqlite:////tmp/a.db": ["sqlite", None, None, "", None, "/tmp/a.db", {}],
+    "sqlite://%2Ftmp%2Fa.db": ["sqlite", None, None, "/tmp/a.db", None, "", {}],
+    "http://https://u:p@Host.invalid:8/p": ["http", "u", "p", "https://host.invalid", 8, "p", {}],
+    "mysql://:pw@[::1]:3/": ["mysql", "", "pw", "::1", 3, "", {}],
+    "aws://": ["aws", None, None, "", None, "", {}],
+    '{"conn_type": "postgresql", "port": "5", "extra": {"a": [1]}}': [
+        "postgres",
+        None,
+        None,
+        None,
+        5,
+        None,
+        {"a": [1]},
+    ],
+}
+
+
+@pytest.mark.parametrize("text", FORMS)
+def test_a_connection_has_airflows_fields_and_can_be_written_again(text, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_SHOP", text)
+    connection = BaseHook.get_connection("shop")
+    assert fields(connection) == FORMS[text]
+    assert fields(Connection.from_json(connection.as_json())) == FORMS[text]
+    again = Connection(uri=connection.get_uri())
+    assert [each or None for each in fields(again)] == [each or None for each in FORMS[text]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["pg://u:hunter2/x@h", "hunter2", '{"password": "hunter2"', '{"passwort": "hunter2"}', '{"port": "hunter2"}'],
+)
+def test_a_malformed_connection_is_named_without_its_secret(text, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_SHOP", text)
+    with pytest.raises(AirflowException, match="AIRFLOW_CONN_SHOP is not a valid connection") as raised:
+        Connection.get("shop")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_missing_connection_says_what_to_set():
+    with pytest.raises(AirflowNotFoundException, match="set AIRFLOW_CONN_ABSENT"):
+        Connection.get("absent")
+
+
+def test_secrets_that_were_read_are_redacted(monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_SHOP", "pg://u:open%20sesame@h?api_key=key-12345&region=northwest")
+    monkeypatch.setenv("AIRFLOW_VAR_SLACK_TOKEN", "xox-67890")
+    connection = Connection.get("shop")
+    assert "sesame" not in repr(connection)
+    assert redact([connection.get_uri(), f"sent {Variable.get('slack_token')}", {"password": "x"}]) == [
+        "pg://u:***@h/?api_key=***&region=northwest",
+        "sent ***",
+        {"password": "***"},
+    ]
+
+
+def test_variables_take_both_signatures(monkeypatch):
+    monkeypatch.setenv("AIRFLOW_VAR_LIMITS", '{"max": 3}')
+    monkeypatch.setenv("AIRFLOW_VAR_EMPTY", "")
+    assert Variable.get("limits") == '{"max": 3}'
+    assert Variable.get("limits", None, True) == Variable.setdefault("limits", 1, deserialize_json=True) == {"max": 3}
+    assert Variable.get("empty", "other") == ""
+    assert Variable.get("absent", default=None) is Variable.get("absent", default_var=None) is None
+    assert Variable.get("absent", "{}", deserialize_json=True) == "{}"
+    assert Variable.keys("lim") == ["limits"]
+    with pytest.raises(KeyError, match="set AIRFLOW_VAR_ABSENT"):
+        Variable.get("absent")
+
+
+def test_writing_a_variable_is_refused():
+    with pytest.raises(AirflowException, match=r"Variable.set\('a'\) is not supported"):
+        Variable.set("a", 1)
+
+
+def test_configuration(monkeypatch):
+    monkeypatch.setenv("AIRFLOW__SMTP__SMTP_PORT", "25")
+    assert conf.getint("smtp", "smtp_port") == 25
+    assert conf.getboolean("operators", "default_deferrable") is False
+    assert conf.get("smtp", "absent", fallback=None) is None
+    with pytest.raises(AirflowConfigException, match="set AIRFLOW__SMTP__ABSENT"):
+        conf.get("smtp", "absent")
+    with pytest.raises(AirflowConfigException, match="must be true or false"):
+        conf.getboolean("smtp", "smtp_port")

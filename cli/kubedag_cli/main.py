@@ -35,6 +35,12 @@ def kubedag(
 def run(
     file: Annotated[Path, typer.Argument(help="A Python or YAML file.", show_default=False)],
     dag: DagOption = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="ID", help="Run only this task, on the inputs of an earlier local run.")
+    ] = None,
+    from_run: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --task: which run. Default: the latest that reached it.")
+    ] = None,
     conf: Annotated[str | None, typer.Option(metavar="JSON", help="Values for the DAG's params.")] = None,
     logical_date: Annotated[
         str | None, typer.Option(metavar="ISO", help="The date that the run is about; UTC unless it has an offset.")
@@ -52,7 +58,9 @@ def run(
     """Run one DAG to its end. Exits 0 for success, 1 for a failed run and 2 for bad input."""
     from kubedag_cli.run import Options, run
 
-    options = Options(file, dag, conf, logical_date, env or [], cluster, reuse_pods, namespace, context, logs, as_json)
+    options = Options(
+        file, dag, task, from_run, conf, logical_date, env or [], cluster, reuse_pods, namespace, context, logs, as_json
+    )
     raise typer.Exit(0 if run(options) else 1)
 
 

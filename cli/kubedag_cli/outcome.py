@@ -8,7 +8,6 @@ from typing import Final
 from kubedag.wire import RETURN_KEY
 from kubedag.xcom import to_plain
 from kubedag_cli.report import describe
-from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.runs.reader import MAX_PAGE, InstanceView, Reader
 from kubedag_controller.runs.summary import brief
 
@@ -28,8 +27,8 @@ def _clean(text: str) -> str:
     return _CONTROL.sub("", text)
 
 
-async def print_failures(reader: Reader) -> None:
-    failures = await reader.instances(0, _FAILURES + 1, state="failed")
+async def print_failures(reader: Reader, task: str | None) -> None:
+    failures = await reader.instances(0, _FAILURES + 1, state="failed", task=task)
     for instance in failures[:_FAILURES]:
         traceback = instance["traceback"].strip()
         chunks = [chunk async for chunk in reader.log(instance["task"], instance["index"], last_chunks=2)]
@@ -42,9 +41,9 @@ async def print_failures(reader: Reader) -> None:
         print("\nMore instances failed; --json lists them all.", file=sys.stderr)
 
 
-async def print_logs(reader: Reader) -> None:
+async def print_logs(reader: Reader, task: str | None) -> None:
     offset = 0
-    while page := await reader.instances(offset, MAX_PAGE):
+    while page := await reader.instances(offset, MAX_PAGE, task=task):
         offset += len(page)
         for instance in (each for each in page if each["tries"]):
             heading = f"--- {_title(instance)}\n"
@@ -53,12 +52,11 @@ async def print_logs(reader: Reader) -> None:
                 heading = ""
 
 
-async def print_results(reader: Reader, spec: DagSpec) -> None:
-    """The values of the last tasks, as far as they fit on a line each."""
-    followed = {before for task in spec.tasks for before in task.after}
+async def print_results(reader: Reader, tasks: list[str]) -> None:
+    """The values of these tasks, as far as they fit on a line each."""
     room = _RESULTS
-    for task in [task for task in spec.tasks if task.id not in followed][:_RESULTS]:
-        for instance in await reader.instances(0, room, task=task.id) if room else ():
+    for task in tasks[:_RESULTS]:
+        for instance in await reader.instances(0, room, task=task) if room else ():
             if (stored := instance["xcom"].get(RETURN_KEY)) is None:
                 continue
             room -= 1

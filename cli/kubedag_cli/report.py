@@ -25,9 +25,9 @@ class _ReadOnlyObjects:
         raise PermissionError("a finished run cannot be written to")
 
 
-async def task_reports(reader: Reader, decode: Decode) -> list[dict[str, Any]]:
+async def task_reports(reader: Reader, decode: Decode, task: str | None = None) -> list[dict[str, Any]]:
     reports: list[dict[str, Any]] = []
-    while page := await reader.instances(len(reports), MAX_PAGE):
+    while page := await reader.instances(len(reports), MAX_PAGE, task=task):
         reports += await describe(reader, page, decode)
     return reports
 

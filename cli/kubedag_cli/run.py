@@ -20,6 +20,7 @@ from kubedag_cli.progress import progress
 from kubedag_cli.report import task_reports
 from kubedag_controller.local import session
 from kubedag_controller.local.launcher import ProcessLauncher
+from kubedag_controller.local.single_task import single_task_run
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import Invalid, parse
@@ -34,6 +35,8 @@ _UNNOTICED_AFTER: Final = 10
 class Options:
     file: Path
     dag: str | None
+    task: str | None
+    from_run: str | None
     conf: str | None
     logical_date: str | None
     env: list[str]
@@ -59,6 +62,10 @@ def run(options: Options) -> bool:
     """Whether the run succeeded."""
     if not options.cluster and (options.namespace or options.context):
         raise BadInput("--namespace and --context need --cluster")
+    if options.cluster and options.task is not None:
+        raise BadInput("--task takes its inputs from an earlier local run, so it does not go with --cluster")
+    if options.from_run and options.task is None:
+        raise BadInput("--from-run needs --task")
     env = _variables(options.env)
     # A DAG file may read them while it is imported.
     os.environ.update(env)
@@ -68,11 +75,15 @@ def run(options: Options) -> bool:
         print(f"warning: {warning}", file=sys.stderr)
     try:
         request = _request(options, file, dag)
-        resolve_params(dag.spec, request.conf)
+        start = _on_cluster(options, dag, request, env) if options.cluster else _locally(options, dag, request)
+        return asyncio.run(_follow(options, dag, start))
     except Invalid as error:
         raise BadInput("\n".join(error.problems)) from None
-    start = _on_cluster(options, dag, request, env) if options.cluster else _locally(options, dag, request)
-    return asyncio.run(_follow(options, dag, start))
+
+
+def _last_tasks(dag: files.FoundDag) -> list[str]:
+    followed = {before for task in dag.spec.tasks for before in task.after}
+    return [task.id for task in dag.spec.tasks if task.id not in followed]
 
 
 def _variables(pairs: list[str]) -> dict[str, str]:
@@ -97,10 +108,9 @@ def _request(options: Options, file: files.DagFile, dag: files.FoundDag) -> RunS
     return parse(RunSpec, request, "the run")
 
 
-def _locally(
-    options: Options, dag: files.FoundDag, request: RunSpec
-) -> contextlib.AbstractAsyncContextManager[Started]:
-    spec = dag.spec
+@contextlib.asynccontextmanager
+async def _locally(options: Options, dag: files.FoundDag, request: RunSpec) -> AsyncIterator[Started]:
+    spec, store = dag.spec, session.local_store()
     if options.reuse_pods:
         tasks = [task.model_copy(update={"reuse_pods": task.reuse_pods is not False}) for task in spec.tasks]
         spec = spec.model_copy(update={"tasks": tasks})
@@ -110,13 +120,22 @@ def _locally(
     paths += [] if spec.code else [options.file.parent]
     if paths:
         os.environ["PYTHONPATH"] = os.pathsep.join(str(path.absolute()) for path in paths)
-    new = session.new_run(dag.dag_id, spec, request)
-    return session.running(new, session.local_store(), ProcessLauncher, max_workers=_MAX_PROCESSES)
+    if options.task is None:
+        new = session.new_run(dag.dag_id, spec, request)
+    else:
+        new, earlier = await single_task_run(
+            store, dag.dag_id, spec, request, task=options.task, earlier_name=options.from_run
+        )
+        if earlier:
+            print(f"Inputs come from run {earlier}", file=sys.stderr)
+    async with session.running(new, store, ProcessLauncher, max_workers=_MAX_PROCESSES) as started:
+        yield started
 
 
 def _on_cluster(
     options: Options, dag: files.FoundDag, request: RunSpec, env: dict[str, str]
 ) -> contextlib.AbstractAsyncContextManager[Started]:
+    resolve_params(dag.spec, request.conf)
     try:
         from kubedag_cli import remote
     except ModuleNotFoundError as error:
@@ -148,14 +167,14 @@ async def _follow(
         seconds, state = time.monotonic() - began, "success" if status.phase == "Succeeded" else "failed"
         reader = started.reader()
         if options.logs:
-            await outcome.print_logs(reader)
+            await outcome.print_logs(reader, options.task)
         if status.failures:
-            await outcome.print_failures(reader)
+            await outcome.print_failures(reader, options.task)
         if options.as_json:
             report = {"dag": dag.dag_id, "run": started.name, "state": state, "seconds": round(seconds, 3)}
-            print(json.dumps(report | {"tasks": await task_reports(reader, to_plain)}))
+            print(json.dumps(report | {"tasks": await task_reports(reader, to_plain, options.task)}))
         else:
-            await outcome.print_results(reader, dag.spec)
+            await outcome.print_results(reader, [options.task] if options.task else _last_tasks(dag))
             sys.stdout.flush()
         why = f": {status.message}" if status.message else ""
         print(f"{status.phase} in {seconds:.1f}s{why}", file=sys.stderr)

@@ -64,9 +64,11 @@ class Engine:
         return self.table.get(node, index) if (node := self.graph.nodes.get(task)) else None
 
     def begin(self) -> Effects:
+        """Start every task that has no instances yet."""
         for node in self.graph.ordered:
-            self.table.add(Instance(node, ()))
-            self.table.look_again(node, ())
+            if not self.table.counts[node]:
+                self.table.add(Instance(node, ()))
+                self.table.look_again(node, ())
         return self._settle(self.started)
 
     def restore(self, instance: Instance) -> None:

@@ -59,8 +59,9 @@ class Node:
 
 
 class Graph:
-    def __init__(self, spec: DagSpec) -> None:
+    def __init__(self, spec: DagSpec, only_task: str | None = None) -> None:
         self.spec = spec
+        self.only_task = only_task
         self.nodes = {task.id: Node(task.id, task, shape=_shape(task)) for task in spec.tasks}
         self.dag = Node("", Task.model_construct(id=""))
         """Stands for the DAG itself, whose callbacks run like a task with no settings of its own."""
@@ -125,8 +126,18 @@ class Graph:
                 if node.spec.role != "teardown" and node.rule != "all_done_setup_success":
                     _watch(node, setup, SETUPS)
 
+    def ancestors(self, node: Node) -> set[Node]:
+        """The tasks that it waits for, directly or not."""
+        found = {node}
+        for other in reversed(self.ordered):
+            if any(watch.watcher in found for watch in other.watches):
+                found.add(other)
+        return found - {node}
+
     def deciding(self) -> list[Node]:
         """The tasks whose outcome is the run's: the last ones, not counting teardowns that may fail."""
+        if self.only_task is not None:
+            return [self.nodes[self.only_task]]
 
         def ignored(node: Node) -> bool:
             return node.spec.role == "teardown" and not node.spec.fails_run

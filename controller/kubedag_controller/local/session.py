@@ -37,14 +37,17 @@ class _OnlyWriter:
 def local_store() -> FolderStore:
     state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
     root = Path(os.environ.get("KUBEDAG_HOME") or Path(state, "kubedag")).absolute()
-    root.mkdir(mode=0o700, parents=True, exist_ok=True)
     return FolderStore(root)
 
 
 def new_run(dag_id: str, spec: DagSpec, request: RunSpec) -> Run:
+    return Run.begin(new_header(dag_id, request), spec, time.time())
+
+
+def new_header(dag_id: str, request: RunSpec) -> Header:
     now = datetime.now(UTC)
     name = f"{resource_name(dag_id)}-{secrets.token_hex(4)}"
-    header = Header(
+    return Header(
         namespace=NAMESPACE,
         name=name,
         uid=name,
@@ -56,7 +59,6 @@ def new_run(dag_id: str, spec: DagSpec, request: RunSpec) -> Run:
         created=now.isoformat(),
         conf=request.conf,
     )
-    return Run.begin(header, spec, time.time())
 
 
 class LocalRun:
@@ -78,6 +80,7 @@ async def running(
     run: Run, store: FolderStore, launcher: Callable[[Conductor, str], LocalLauncher], *, max_workers: int
 ) -> AsyncIterator[LocalRun]:
     """Carries out the run during the block. Leaving early stops its workers."""
+    store.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     background = Background()
     conductor = Conductor(store=store, term=_OnlyWriter(), background=background, max_workers=max_workers)
 

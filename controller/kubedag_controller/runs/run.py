@@ -30,6 +30,8 @@ class Header:
     logical_date: str
     created: str
     conf: dict[str, Any]
+    only_task: str | None = None
+    """Set for a local run of one task alone."""
 
 
 def run_folder(namespace: str, uid: str) -> str:
@@ -47,15 +49,19 @@ class Run:
         self.header = header
         self.spec = spec
         self.folder = run_folder(header.namespace, header.uid)
-        self.engine = Engine(Graph(spec), params=params, started=started)
+        self.engine = Engine(Graph(spec, header.only_task), params=params, started=started)
         self.journal_keys: list[str] = []
         """The objects that its journal had when it was loaded."""
         self._params = params
 
     @classmethod
-    def begin(cls, header: Header, spec: DagSpec, now: float) -> Self:
+    def prepare(cls, header: Header, spec: DagSpec, now: float) -> Self:
         """`spec` is a resolved one. Raises Invalid if the conf does not fit its params."""
-        run = cls(header, spec, params=resolve_params(spec, header.conf), started=now)
+        return cls(header, spec, params=resolve_params(spec, header.conf), started=now)
+
+    @classmethod
+    def begin(cls, header: Header, spec: DagSpec, now: float) -> Self:
+        run = cls.prepare(header, spec, now)
         run.engine.begin()
         return run
 

@@ -1,6 +1,7 @@
 """A run in a few lines, whatever its width: for its resource's status and for the progress view."""
 
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any, Final
 
 from kubedag_controller.engine.engine import Engine
@@ -32,7 +33,8 @@ def brief(text: str, limit: int = MAX_MESSAGE) -> str:
 
 def summarize(engine: Engine, *, waiting_for: str | None = None) -> RunStatus:
     table = engine.table
-    failures = engine.failures[:MAX_FAILURES]
+    only = engine.graph.only_task
+    failures = list(islice((each for each in engine.failures if only in (None, each.node.id)), MAX_FAILURES))
     status: dict[str, Any] = {
         "phase": "Running",
         "message": waiting_for and brief(waiting_for),
@@ -60,5 +62,5 @@ def _notable(engine: Engine) -> list[Node]:
         states = {state for state, count in engine.table.counts[node].items() if count}
         return 0 if State.FAILED in states else 1 if states - FINAL - {State.PENDING} else 2 if states - FINAL else 3
 
-    nodes = engine.graph.ordered
+    nodes = [node for node in engine.graph.ordered if engine.graph.only_task in (None, node.id)]
     return nodes if len(nodes) <= MAX_TASKS else sorted(sorted(nodes, key=rank)[:MAX_TASKS], key=lambda n: n.order)

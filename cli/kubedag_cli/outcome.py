@@ -20,7 +20,8 @@ _CONTROL: Final = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9
 
 
 def _title(instance: InstanceView) -> str:
-    return instance["task"] + "".join(f"[{position}]" for position in instance["index"])
+    label = f" ({instance['label']})" if instance["label"] else ""
+    return instance["task"] + "".join(f"[{position}]" for position in instance["index"]) + label
 
 
 def _clean(text: str) -> str:

@@ -43,6 +43,6 @@ async def describe(reader: Reader, instances: list[InstanceView], decode: Decode
             "state": instance["state"],
             "tries": instance["tries"],
             "xcom": {key: decode(stored, objects) for key, stored in instance["xcom"].items()},
-        }
+        } | ({"label": instance["label"]} if instance["label"] else {})
 
     return await asyncio.to_thread(lambda: [one(instance) for instance in instances])

@@ -55,6 +55,9 @@ class AttemptChannel:
     def push(self, key: str, value: Stored) -> None:
         self._tell({"key": key, "value": value})
 
+    def limit(self, seconds: float | None) -> None:
+        self._tell({"limit": seconds})
+
     def finish(self, result: Result) -> None:
         self._tell({"result": result})
 

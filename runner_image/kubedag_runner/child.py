@@ -9,15 +9,12 @@ import tempfile
 import threading
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from kubedag.wire import Assignment
 from kubedag_runner.channel import AttemptChannel, Message
 from kubedag_runner.client import Client
 from kubedag_runner.code import Code
-
-if TYPE_CHECKING:
-    from kubedag import DAG
 
 
 def run_child(
@@ -71,9 +68,4 @@ def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int) -> N
                 messages.write(json.dumps(message).encode() + b"\n")
                 messages.flush()
 
-        def load() -> "DAG":
-            dag = code.load()
-            tell({"loaded": True})
-            return dag
-
-        run_attempt(load, code.run, assignment, AttemptChannel(client, assignment, tell))
+        run_attempt(code.load, code.run, assignment, AttemptChannel(client, assignment, tell))

@@ -127,8 +127,8 @@ class Supervisor:
                 message = {"result": {"outcome": "interrupted", "error": INTERRUPTED}}
         elif "result" in message:
             self._deadline = time.monotonic() + CALLBACK_SECONDS
-        elif "loaded" in message:
-            timeout = self._assignment.get("timeout", float("inf"))
+        elif "limit" in message:
+            timeout = float("inf") if message["limit"] is None else message["limit"]
             self._deadline = time.monotonic() + timeout + TIMEOUT_GRACE
             self._overdue = f"it ran past its timeout of {timeout:g} s and did not stop, so it was killed"
         self._draft.take(message)

@@ -26,5 +26,8 @@ class Channel(Objects, Protocol):
     def push(self, key: str, value: Stored) -> None:
         """Add an XCom to the attempt's result. It is kept however the attempt ends."""
 
+    def limit(self, seconds: float | None) -> None:
+        """Have the attempt killed unless this is called again within that time, or a little more. None lifts it."""
+
     def finish(self, result: Result) -> None:
         """Settle the outcome. Callbacks run after this, so nothing that they do can change it."""

@@ -93,6 +93,8 @@ class Result(TypedDict):
     size: NotRequired[int]
     skip: NotRequired[list[str]]
     """Downstream tasks that a branch or short circuit rules out."""
+    label: NotRequired[str]
+    """What `map_index_template` calls the instance."""
     until: NotRequired[float]
     """With `waiting`: when to run again, in Unix seconds."""
     error: NotRequired[str]

@@ -140,3 +140,33 @@ def test_stopping_the_command_stops_its_tasks(write, tmp_path, number):
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == 130
     assert not Path("/proc", marker.read_text().strip()).exists()
+
+
+KEYS = """
+    from {} import DAG, task
+
+    with DAG("keys"{}):
+        task(task_id="show")(lambda value: repr(value))(task(task_id="make")(lambda: [{{1: {{None: 2}}}}])())
+"""
+
+
+@pytest.mark.parametrize(
+    ("package", "argument", "seen"),
+    [
+        ("kubedag", "", "[{1: {None: 2}}]"),
+        ("airflow.sdk", "", "[{'1': {'None': 2}}]"),
+        ("airflow.sdk", ", xcom_text_keys=False", "[{1: {None: 2}}]"),
+    ],
+)
+def test_dict_keys_become_text_only_for_a_file_that_was_written_for_airflow(write, package, argument, seen):
+    assert Report(kubedag("run", write(KEYS.format(package, argument)), "--json")).value("show") == seen
+
+
+def test_a_mapped_instance_is_shown_under_its_label(write):
+    path = write("""
+        from kubedag import DAG, task
+
+        with DAG("labels"):
+            task(task_id="load", map_index_template="part {{ ti.map_index + 1 }}")(lambda x: x).expand(x=[7])
+    """)
+    assert kubedag("run", path).stdout == "load[0] (part 1) = 7\n"

@@ -53,6 +53,9 @@ class Recorder:
     def push(self, key, value):
         self.pushed[key] = decode(value, self)
 
+    def limit(self, seconds):
+        pass
+
     def finish(self, result):
         self.results.append(result)
 

@@ -132,12 +132,11 @@ def test_a_failure_after_a_whole_list_hints_at_flatten(capsys):
     assert "use .flatten()" in capsys.readouterr().err
 
 
-def test_map_index_template_sees_what_the_task_put_in_its_context(capsys):
+def test_map_index_template_sees_what_the_task_put_in_its_context():
     @task(map_index_template="{{ who }}-{{ task.op_kwargs.n }}{{ n }}")
     def greet(n):
         get_current_context()["who"] = "ann"
 
     with DAG("d") as dag:
         greet.expand(n=[7])
-    assert attempt(dag, "greet", index=[0]) == {"outcome": "success"}
-    assert "This instance is 'ann-77'" in capsys.readouterr().err
+    assert attempt(dag, "greet", index=[0]) == {"outcome": "success", "label": "ann-77"}

@@ -24,6 +24,7 @@ class InstanceView(TypedDict):
     index: list[int]
     state: str
     tries: int
+    label: str
     xcom: dict[str, Stored]
     error: str
     traceback: str
@@ -60,6 +61,7 @@ class RunReader:
                 "index": list(each.index),
                 "state": each.state.value,
                 "tries": each.tries,
+                "label": each.result.get("label", "") if each.result else "",
                 "xcom": each.xcom,
                 "error": each.error,
                 "traceback": each.result.get("traceback", "") if each.result else "",

@@ -28,6 +28,7 @@ class ResultFields(Message):
     lengths: dict[str, Count] = {}
     size: Count = 0
     skip: list[str] = []
+    label: str = ""
     until: float = Field(0, ge=0, lt=2**37)
     error: str = ""
     traceback: str = ""

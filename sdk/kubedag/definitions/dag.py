@@ -75,6 +75,7 @@ class DAG(OwnOptions):
         auto_register: bool = True,
         reuse_pods: bool | None = None,
         xcom_backend: str | type | None = None,
+        xcom_text_keys: bool | None = None,
         disruption_retries: int | None = None,
         pod: Mapping[str, Any] | None = None,
         schedule_interval: Any = NOTSET,
@@ -126,7 +127,9 @@ class DAG(OwnOptions):
         caller = _caller()
         self.fileloc = caller.f_code.co_filename
         # Airflow 3 dropped `execution_date` and its kin. Only a file that imports its SDK is sure not to expect them.
-        self.lists_airflow_2_keys = self.is_from_airflow_2 or not _imports_airflow_sdk(caller)
+        self.lists_airflow_2_keys = self.is_from_airflow_2 or not _imports(caller, "airflow.sdk")
+        self.xcom_text_keys = _is_written_for_airflow(caller) if xcom_text_keys is None else xcom_text_keys
+        """Dict keys reach the next task as text. Airflow does that, and code that ran on it looks them up so."""
 
         self.ids = Ids()
         self.task_dict: dict[str, TaskNode] = {}
@@ -263,8 +266,13 @@ def _caller() -> FrameType:
     return frame
 
 
-def _imports_airflow_sdk(caller: FrameType) -> bool:
+def _is_written_for_airflow(caller: FrameType) -> bool:
+    return _imports(caller, "airflow") and not _imports(caller, "kubedag")
+
+
+def _imports(caller: FrameType, package: str) -> bool:
+    """Whether the file that builds the DAG does so at its top level."""
     frame = caller
     while frame.f_back and frame.f_code.co_name != "<module>":
         frame = frame.f_back
-    return any(name.startswith("airflow.sdk") for name in frame.f_code.co_names)
+    return any(f"{name}.".startswith(f"{package}.") for name in frame.f_code.co_names)

@@ -4,8 +4,8 @@ import logging
 import signal
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
 from kubedag.channel import Channel
@@ -66,7 +66,7 @@ class _Attempt:
         except BaseException as error:
             result = self._result_of(error)
         if label := self._label():
-            log.info("This instance is %r", label)
+            result["label"] = label
         return result
 
     def call_back(self, result: Result) -> None:
@@ -91,7 +91,7 @@ class _Attempt:
             )
         self._surroundings.enter_context(context_variables(ti))
         self._surroundings.enter_context(current_context(ti.context))
-        with after_seconds(assignment.get("timeout"), self._time_out):
+        with self._timeout():
             if "callback" in assignment:
                 return self._only_call_back(ti, assignment["callback"])
             if unexpanded := ti.node.expansion_path[len(ti.map_indexes) :]:
@@ -106,6 +106,16 @@ class _Attempt:
         if ti.skipped:
             result["skip"] = sorted(ti.skipped)
         return result
+
+    @contextmanager
+    def _timeout(self) -> Iterator[None]:
+        """Storing the result lies outside this, since a slow bucket is not the task's fault."""
+        self._channel.limit(self._assignment.get("timeout"))
+        try:
+            with after_seconds(self._assignment.get("timeout"), self._time_out):
+                yield
+        finally:
+            self._channel.limit(None)
 
     def _execute(self, ti: TaskInstance) -> tuple[BaseOperator, Any]:
         context = ti.context

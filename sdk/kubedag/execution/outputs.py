@@ -73,7 +73,8 @@ class Outputs:
                 run_id=self._run["run_id"],
                 map_index=index[-1] if index else -1,
             )
-        stored = encode(value, objects=self._channel, label=key, inline_limit=self._assignment["inline_limit"])
+        limit, text_keys = self._assignment["inline_limit"], self._node.dag.xcom_text_keys
+        stored = encode(value, objects=self._channel, label=key, inline_limit=limit, text_keys=text_keys)
         if backend:
             stored["backend"] = backend
         return stored

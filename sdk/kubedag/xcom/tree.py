@@ -60,7 +60,8 @@ def _looks_like_tag(mapping: Mapping[str, Any]) -> bool:
 class Walker:
     """One pass over one value. Codecs call back into it for the values inside theirs."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, text_keys: bool = False) -> None:
+        self._text_keys = text_keys
         self._open: set[int] = set()
 
     def tree(self, value: Any) -> Any:
@@ -100,6 +101,8 @@ class Walker:
         return self.items(flat, lambda at: f"[{flat[at - 1]!r:.60}]" if at % 2 else f".keys()[{at // 2}]")
 
     def mapping(self, mapping: Mapping[Any, Any]) -> Any:
+        if self._text_keys and not set(map(type, mapping)) <= {str}:
+            mapping = _with_text_keys(mapping)
         flat = self.pairs(mapping)
         if set(map(type, mapping)) <= {str} and not _looks_like_tag(mapping):
             return dict(paired(flat))
@@ -134,6 +137,13 @@ class Walker:
             "convert it to a list, a dict or a dataclass, give its class serialize() and deserialize(), "
             "or set an xcom_backend",
         )
+
+
+def _with_text_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
+    renamed = {str(key): value for key, value in mapping.items()}
+    if len(renamed) < len(mapping):
+        raise Unstorable(mapping, "two of its keys are the same as text; set xcom_text_keys=False on the DAG")
+    return renamed
 
 
 @lru_cache(maxsize=1024)

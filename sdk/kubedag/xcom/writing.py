@@ -12,10 +12,10 @@ from kubedag.xcom.tree import MARK, Walker, is_plain
 
 
 @collector_paused()
-def encode(value: Any, *, objects: Objects, label: str, inline_limit: int) -> Stored:
+def encode(value: Any, *, objects: Objects, label: str, inline_limit: int, text_keys: bool = False) -> Stored:
     """Raises `Unstorable` before anything is written."""
     try:
-        tree = value if is_plain(value) else Walker().tree(value)
+        tree = value if is_plain(value) else Walker(text_keys=text_keys).tree(value)
     except RecursionError:
         raise Unstorable(value, "it is nested too deeply") from None
     form, content = _form(tree)

@@ -1,6 +1,6 @@
 # Each target works in a fresh clone: it sets up what it needs, and leaves the tools in .venv.
 .DEFAULT_GOAL := help
-.PHONY: help run test lint unit e2e format cluster kind images push crds lock
+.PHONY: help run test lint unit e2e bench format cluster kind images push crds lock
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
@@ -19,6 +19,9 @@ unit: .venv/.dev ## Run the tests that need no cluster; ARGS go to pytest
 
 e2e: .venv/.dev ## Run the chart and end-to-end tests on a real cluster; ARGS go to pytest
 	@scripts/test e2e $(ARGS)
+
+bench: cluster ## Time the workloads on the test cluster, beside the floor; ARGS go to helm
+	@scripts/cluster exec python -m benchmarks
 
 format: .venv/.dev ## Fix what ruff can fix
 	@.venv/bin/ruff check --fix-only --quiet . && .venv/bin/ruff format .

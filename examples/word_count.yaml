@@ -1,14 +1,5 @@
 # Params, Bash, per-task resources, and a DAGRun in the same file.
 apiVersion: kubedag.io/v1alpha1
-kind: DAGRun
-metadata:
-  name: word-count-1
-spec:
-  dag: word-count
-  conf:
-    lines: [to be or not to be, that is the question]
----
-apiVersion: kubedag.io/v1alpha1
 kind: DAG
 metadata:
   name: word-count
@@ -39,3 +30,12 @@ spec:
 
         def report(counts, day):
             return f"{sum(map(int, counts))} {os.environ['UNIT']} on {day}"
+---
+apiVersion: kubedag.io/v1alpha1
+kind: DAGRun
+metadata:
+  name: word-count-1
+spec:
+  dag: word-count
+  conf:
+    lines: [to be or not to be, that is the question]

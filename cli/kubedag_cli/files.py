@@ -159,6 +159,10 @@ def _read_yaml(file: DagFile) -> None:
                 title = f"document {number}"
         with _collecting(file, title):
             _read_document(file, document)
+    names = [dag.name for dag in file.dags]
+    for stray in (run.dag for run in file.runs if run.dag not in names):
+        for dag in file.dags:
+            dag.warnings.append(f"a DAGRun in its file is for another DAG, {stray!r}{did_you_mean(stray, names)}")
 
 
 def _read_document(file: DagFile, document: Any) -> None:

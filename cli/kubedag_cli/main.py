@@ -46,7 +46,10 @@ def run(
         str | None, typer.Option(metavar="ISO", help="The date that the run is about; UTC unless it has an offset.")
     ] = None,
     env: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="An environment variable for every task.")
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE", help="A variable for every task. With --cluster, it stands in the Pod spec."
+        ),
     ] = None,
     cluster: Annotated[bool, typer.Option("--cluster", help="Run on the cluster of the kube context.")] = False,
     reuse_pods: Annotated[bool, typer.Option("--reuse-pods", help="Let each Pod or process serve many tasks.")] = False,

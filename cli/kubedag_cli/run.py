@@ -75,7 +75,7 @@ def run(options: Options) -> bool:
         print(f"warning: {warning}", file=sys.stderr)
     try:
         request = _request(options, file, dag)
-        start = _on_cluster(options, dag, request, env) if options.cluster else _locally(options, dag, request)
+        start = _on_cluster(options, dag, request, env) if options.cluster else _locally(options, dag, request, env)
         return asyncio.run(_follow(options, dag, start))
     except Invalid as error:
         raise BadInput("\n".join(error.problems)) from None
@@ -109,8 +109,14 @@ def _request(options: Options, file: files.DagFile, dag: files.FoundDag) -> RunS
 
 
 @contextlib.asynccontextmanager
-async def _locally(options: Options, dag: files.FoundDag, request: RunSpec) -> AsyncIterator[Started]:
+async def _locally(
+    options: Options, dag: files.FoundDag, request: RunSpec, env: dict[str, str]
+) -> AsyncIterator[Started]:
     spec, store = dag.spec, session.local_store()
+    if spec.defaults:
+        # As on a cluster, --env comes after the DAG's variables and before a task's own.
+        kept = [variable for variable in spec.defaults.env if variable.name not in env]
+        spec = spec.model_copy(update={"defaults": spec.defaults.model_copy(update={"env": kept})})
     if options.reuse_pods:
         tasks = [task.model_copy(update={"reuse_pods": task.reuse_pods is not False}) for task in spec.tasks]
         spec = spec.model_copy(update={"tasks": tasks})

@@ -4,9 +4,9 @@ import os
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support import ROOT, Report, kubedag
 
 from kubedag_cli import kube_yaml
+from tests.support import ROOT, Report, kubedag
 
 REGIONS = ROOT / "examples/regions.py"
 

@@ -1,4 +1,5 @@
 import pytest
+
 from tests.support import EXAMPLES, ROOT, check_example, kubedag
 
 

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from tests.support import KUBEDAG, ROOT, Report, kubedag
 
 HELLO = ROOT / "examples/hello.yaml"
@@ -170,3 +171,30 @@ def test_a_mapped_instance_is_shown_under_its_label(write):
             task(task_id="load", map_index_template="part {{ ti.map_index + 1 }}")(lambda x: x).expand(x=[7])
     """)
     assert kubedag("run", path).stdout == "load[0] (part 1) = 7\n"
+
+
+def test_a_variable_from_the_flag_beats_the_dags_and_yields_to_a_tasks_own(write):
+    tasks = "    - {id: a, bash: echo $STAGE}\n    - {id: b, bash: echo $STAGE, env: [{name: STAGE, value: own}]}\n"
+    path = write(YAML + tasks + "  defaults: {env: [{name: STAGE, value: prod}]}\n", "d.yaml")
+    report = Report(kubedag("run", path, "--json", "--env=STAGE=test"))
+    assert (report.value("a"), report.value("b")) == ("test", "own")
+
+
+def test_a_connections_password_is_left_out_of_the_log(write):
+    path = write("""
+        import logging
+        from kubedag import DAG, BaseHook, BashOperator, task
+
+        with DAG("secrets"):
+            @task
+            def careless():
+                password = BaseHook.get_connection("db").password
+                print("printed", password)
+                logging.warning("logged %s", password)
+
+            careless()
+            BashOperator(task_id="shell", bash_command="echo echoed {{ conn.db.password }}; echo done")
+    """)
+    done = kubedag("run", path, "--logs", "--env=AIRFLOW_CONN_DB=postgres://ada:hunter2secret@db/shop")
+    assert all(f"{how} ***" in done.stderr for how in ("printed", "logged", "echoed"))
+    assert "hunter2secret" not in done.stderr

@@ -1,4 +1,5 @@
 import pytest
+
 from tests.support import CASES, check_case, kubedag
 
 

@@ -2,10 +2,10 @@ import random
 from collections import Counter
 
 import pytest
-from tests.controller.simulation import Simulation
 
 from kubedag_controller.engine.dispatcher import MIN_TURN_SECONDS, Dispatcher
 from kubedag_controller.engine.instance import State
+from tests.controller.simulation import Simulation
 
 
 def wide(name, width, **more):

@@ -1,8 +1,8 @@
 import pytest
-from tests.controller.simulation import Simulation, listing
 
 from kubedag_controller.engine import engine
 from kubedag_controller.engine.instance import State
+from tests.controller.simulation import Simulation, listing
 
 
 def mapped(name, source, **more):

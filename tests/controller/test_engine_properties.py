@@ -4,11 +4,11 @@ import random
 from typing import get_args
 
 import pytest
-from tests.controller.simulation import Simulation, listing, through_json
 
 from kubedag_controller.engine.instance import FINAL, State
 from kubedag_controller.resources.dag import TriggerRule
 from kubedag_controller.runs.run import Run
+from tests.controller.simulation import Simulation, listing, through_json
 
 SEEDS = range(400)
 RULES = [rule for rule in get_args(TriggerRule) if rule != "all_done_setup_success"]

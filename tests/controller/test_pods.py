@@ -1,10 +1,10 @@
 import pytest
-from tests.controller.simulation import new_run
 
 from kubedag_controller.cluster import pod_status
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.cluster.pod_manifest import pod_manifest
 from kubedag_controller.resources.problems import parse
+from tests.controller.simulation import new_run
 
 DEFAULTS = {"image": "runner", "resources": {"requests": {"cpu": "50m", "memory": "128Mi"}}}
 CONFIG = parse(Config, {"namespace": "system", "name": "kubedag", "store": {"bucket": "b"}, "taskDefaults": DEFAULTS})

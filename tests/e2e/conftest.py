@@ -12,6 +12,7 @@ from string import Template
 from typing import TYPE_CHECKING
 
 import pytest
+
 from tests.e2e.kubectl import Kubectl, run
 from tests.e2e.release import Release
 

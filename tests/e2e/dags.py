@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
-from tests.e2e.kubectl import eventually
-
 from kubedag.xcom import decode
+from tests.e2e.kubectl import eventually
 
 API = {"apiVersion": "kubedag.io/v1alpha1"}
 

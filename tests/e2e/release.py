@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import boto3
 import yaml
 from botocore.config import Config
+
 from tests.e2e.kubectl import CommandFailed, Kubectl, Manifest, run
 
 if TYPE_CHECKING:

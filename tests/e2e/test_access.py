@@ -5,6 +5,7 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+
 from tests.e2e import dags
 from tests.e2e.dags import ended, python, start
 

@@ -3,10 +3,12 @@
 import hashlib
 import json
 import random
+import time
 from collections import Counter
 
 import pytest
 import yaml
+
 from tests.e2e import dags
 from tests.e2e.dags import dag_resource, ended, python, run_resource, start, unique
 from tests.e2e.kubectl import ROOT, CommandFailed, eventually
@@ -51,7 +53,40 @@ def test_the_bundled_store_serves_the_same(bundled_release):
     assert b"3000000" in dags.ask(bundled_release, run, "instances", task="size")
 
 
-def test_a_run_may_come_before_its_dag_in_one_file(release, kubectl):
+def test_a_run_may_come_before_its_dag_in_one_file_and_gets_the_version_in_that_file(release, kubectl):
+    for version in (1, 2):
+        dag = dag_resource("versions", python("which", f"def which(): return {version}"))
+        kubectl.apply(yaml.safe_dump_all([run_resource(f"version-{version}", "versions"), dag]))
+        kubectl.wait(f"dagrun/version-{version}", "Complete")
+        assert dags.values(release, f"version-{version}") == {"which": [version]}
+        time.sleep(2)
+
+
+def test_an_edited_once_dag_does_not_claim_the_result_of_the_version_that_ran(kubectl):
+    name = unique("once")
+    kubectl.apply(dag_resource(name, {"id": "a", "empty": True}, schedule="@once"))
+    kubectl.wait(f"dag/{name}", "Complete")
+    kubectl.apply(dag_resource(name, {"id": "a", "bash": "exit 1"}, schedule="@once"))
+    edited = kubectl.wait(f"dag/{name}", "Scheduled=False")
+    assert (dags.condition(edited, "Scheduled")["reason"], dags.condition(edited, "Complete")) == ("AlreadyRan", None)
+
+
+@pytest.mark.parametrize(
+    ("schema", "conf", "message"),
+    [
+        ({"pattern": r"^(\w+\s?)*$"}, {"p": "x" * 60 + "!"}, "took more than"),
+        ({"multipleOf": 0.5}, '{"p": NaN}', "cannot be checked"),
+        ({}, '{"p": ' + "[" * 500 + "]" * 500 + "}", "nested more than"),
+    ],
+    ids=["slow", "odd", "deep"],
+)
+def test_a_conf_that_is_hard_to_check_fails_only_its_own_run(release, kubectl, schema, conf, message):
+    run = start(kubectl, {"id": "a", "empty": True}, params=[{"name": "p", "schema": schema}], conf=conf)
+    assert message in ended(kubectl, run)["message"]
+    assert ended(kubectl, start(kubectl, {"id": "a", "empty": True}))["phase"] == "Succeeded"
+
+
+def test_a_dag_and_its_run_in_one_file(release, kubectl):
     kubectl("apply", "-f", ROOT / "examples/word_count.yaml")
     kubectl("wait", "--for=condition=Complete", "--timeout=2m", "dagrun/word-count-1")
     assert dags.values(release, "word-count-1")["report"][0].startswith("10 words on 20")

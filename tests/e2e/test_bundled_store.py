@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from tests.e2e.kubectl import eventually, run
 from tests.e2e.release import Release
 
@@ -80,3 +81,9 @@ def test_objects_survive_a_reinstall(bundled_release: Release, pod: str) -> None
 
     with bundled_release.s3() as s3:
         assert s3.get_object(Bucket=BUCKET, Key="reinstall")["Body"].read() == body
+
+
+def test_no_client_of_the_master_is_made_to_connect_twice(bundled_release: Release, pod: str) -> None:
+    log = bundled_release.system("logs", pod)
+    assert "masterClient gRPC stream established" in log
+    assert "redirected to leader" not in log

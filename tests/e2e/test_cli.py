@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from tests.e2e.dags import dag_resource
 from tests.support import EXAMPLES, ROOT, Report, check_case, check_example
 

@@ -1,9 +1,10 @@
 """Pods and the controller come and go, and runs still end rightly."""
 
 import pytest
+
 from tests.e2e import dags
 from tests.e2e.dags import ended, python, start
-from tests.e2e.kubectl import eventually
+from tests.e2e.kubectl import Kubectl, eventually
 from tests.e2e.kubectl import run as run_command
 from tests.support import kubedag as local_kubedag
 
@@ -124,3 +125,17 @@ def test_a_full_quota_is_waited_out(kubectl):
     finally:
         kubectl("delete", "resourcequota", "full")
     assert ended(kubectl, run)["phase"] == "Succeeded"
+
+
+def test_losing_one_namespace_does_not_stop_the_others(release, kubectl):
+    other = Kubectl(dags.unique("short-lived"))
+    other.create_namespace()
+    release.upgrade({"namespaces": [kubectl.namespace, other.namespace]})
+    try:
+        other("delete", "rolebindings", "--all")
+        release.system("delete", "pod", "--selector", CONTROLLER)
+        assert ended(kubectl, start(kubectl, {"id": "a", "bash": "true"}))["phase"] == "Succeeded"
+        assert f"leaving out namespace {other.namespace!r}" in release.controller_log()
+    finally:
+        release.upgrade({"namespaces": [kubectl.namespace]})
+        other("delete", "namespace", other.namespace, "--wait=false")

@@ -1,6 +1,7 @@
 """What the images hold and what the chart's roles allow, as a real cluster sees them."""
 
 import pytest
+
 from tests.e2e.kubectl import CommandFailed, Kubectl, eventually, run
 from tests.e2e.release import Release
 

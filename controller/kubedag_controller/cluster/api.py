@@ -3,11 +3,13 @@
 Its typed calls would cost a second to import, and would refuse Pod fields that are newer than the library.
 """
 
+import asyncio
 import contextlib
 import json
+import logging
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
-from typing import Any, Final, Self
+from typing import Any, Final, NamedTuple, Self
 
 import aiohttp
 from kubernetes.aio import config
@@ -16,6 +18,8 @@ from kubernetes.aio.client.configuration import Configuration
 
 from kubedag_controller.backoff import persist
 from kubedag_controller.resources.base import API_VERSION
+
+logger = logging.getLogger(__name__)
 
 Body = dict[str, Any]
 
@@ -38,6 +42,15 @@ class Refused(Exception):
 
 class NotConfigured(Exception):
     pass
+
+
+class Listing(NamedTuple):
+    items: list[Body]
+    refused: set[str]
+
+    def covers(self, namespace: str) -> bool:
+        """Whether an object of this namespace that is not among the items is really gone."""
+        return self.refused.isdisjoint(("", namespace))
 
 
 def path(plural: str, namespace: str, name: str = "") -> str:
@@ -92,13 +105,23 @@ class Kube:
     async def patch(self, url: str, operations: list[Body]) -> None:
         await self.fetch("PATCH", url, operations, headers={"Content-Type": "application/json-patch+json"})
 
-    async def everywhere(self, plural: str, namespaces: list[str], **options: Any) -> list[Body]:
+    async def everywhere(self, plural: str, namespaces: list[str], **options: Any) -> Listing:
         """All objects in these namespaces, or in the cluster if there are none. It waits out an outage."""
-        listings = (partial(self._items, path(plural, each), **options) for each in namespaces or [""])
-        found = []
-        for listing in listings:
-            found += await persist(listing, on=Unreachable)
-        return found
+        listing = Listing([], set())
+        for namespace in namespaces or [""]:
+            # An API server that has just started may refuse for a moment; a deleted namespace does so for good.
+            for pause in (1, 2, 4, None):
+                try:
+                    listing.items.extend(
+                        await persist(partial(self._items, path(plural, namespace), **options), on=Unreachable)
+                    )
+                    break
+                except Refused as error:
+                    if pause is None:
+                        logger.warning("leaving out namespace %r: %s", namespace, error)
+                        listing.refused.add(namespace)
+                    await asyncio.sleep(pause or 0)
+        return listing
 
     async def _items(self, url: str, *, selector: str = "", metadata_only: bool = False) -> list[Body]:
         query = {"limit": _PAGE, "labelSelector": selector}

@@ -1,8 +1,10 @@
 """Reconciles DAGRun resources: starts or resumes each, and keeps its status up to date until it ends."""
 
 import asyncio
+import contextlib
 import logging
 import time
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Final
 
@@ -12,6 +14,7 @@ from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.cluster.dags import Dags
+from kubedag_controller.cluster.guard import reading_user_input
 from kubedag_controller.cluster.pods import PodLauncher
 from kubedag_controller.cluster.reporting import Claim, Reporter
 from kubedag_controller.resources.dag import DagSpec
@@ -30,6 +33,8 @@ logger = logging.getLogger(__name__)
 # Long enough for a DAG that is applied after its run, and short enough that a typo does not start one next month.
 DAG_WAIT_SECONDS: Final = 120
 STATUS_PAUSE: Final = 1
+# How long kubectl may take to get from one document of a file to the next.
+APPLY_SECONDS: Final = 1
 
 
 class _Rejected(Exception):
@@ -48,14 +53,14 @@ class DagRuns:
         self._pods = pods
         self._dags = dags
         self._background = background
-        self._tracked: dict[str, asyncio.Task[None]] = {}
+        self._tracked: dict[str, tuple[Body, asyncio.Task[None]]] = {}
         """A run stays until its final status has come back as an event, so that an older event cannot restart it."""
 
     async def recover(self) -> None:
         """Resume every unfinished run. Afterwards, a Pod that is no worker is not needed."""
         survivors = await self._pods.survivors()
         resumed = []
-        for body in await self._kube.everywhere("dagruns", self._config.namespaces):
+        for body in (await self._kube.everywhere("dagruns", self._config.namespaces)).items:
             if not _has_ended(body) and not body["metadata"].get("deletionTimestamp"):
                 resumed.append(self._track(body, survivors.get(body["metadata"]["uid"], [])))
         for event in resumed:
@@ -73,26 +78,30 @@ class DagRuns:
 
     async def resync(self) -> None:
         """A watch can miss a deletion."""
-        if known := set(self._tracked):
-            listed = await self._kube.everywhere("dagruns", self._config.namespaces, metadata_only=True)
-            for uid in known - {body["metadata"]["uid"] for body in listed}:
-                self._abandon(uid)
+        if known := {uid: body["metadata"]["namespace"] for uid, (body, _) in self._tracked.items()}:
+            listing = await self._kube.everywhere("dagruns", self._config.namespaces, metadata_only=True)
+            for uid in known.keys() - {body["metadata"]["uid"] for body in listing.items}:
+                if listing.covers(known[uid]):
+                    self._abandon(uid)
 
     def _abandon(self, uid: str) -> None:
-        if task := self._tracked.pop(uid, None):
+        if uid in self._tracked:
+            body, task = self._tracked.pop(uid)
             task.cancel()
+            self._background.spawn(self._note_end(body, "Deleted"))
         if live := self._conductor.runs.get(uid):
             self._conductor.drop(live)
 
     def _track(self, body: Body, survivors: list[Survivor]) -> asyncio.Event:
         resumed = asyncio.Event()
-        self._tracked[body["metadata"]["uid"]] = self._background.spawn(self._carry_out(body, survivors, resumed))
+        task = self._background.spawn(self._carry_out(body, survivors, resumed))
+        self._tracked[body["metadata"]["uid"]] = body, task
         return resumed
 
     async def _carry_out(self, body: Body, survivors: list[Survivor], resumed: asyncio.Event) -> None:
         reporter = Reporter(self._kube, self._conductor.term, "DAGRun", body)
         try:
-            run = await self._load(body)
+            run = await self._load(body, reporter)
             if run is None:
                 resumed.set()
                 run = await self._admit(body, reporter)
@@ -111,10 +120,17 @@ class DagRuns:
                 await self._note_end(body, status.phase)
             await self._report(reporter, status)
 
-    async def _load(self, body: Body) -> Run | None:
-        namespace, uid = body["metadata"]["namespace"], body["metadata"]["uid"]
+    async def _load(self, body: Body, reporter: Reporter) -> Run | None:
+        async def load() -> Run | None:
+            try:
+                return await Run.load(self._conductor.store, body["metadata"]["namespace"], body["metadata"]["uid"])
+            except Unavailable as error:
+                if not reporter.status:
+                    await _pending(reporter, "StoreUnavailable", f"waiting for the {error}")
+                raise
+
         try:
-            run = await persist(lambda: Run.load(self._conductor.store, namespace, uid), on=Unavailable)
+            run = await persist(load, on=Unavailable)
         except Damaged as error:
             raise _Rejected("JournalDamaged", error) from None
         if run is None and (body.get("status") or {}).get("startedAt"):
@@ -122,44 +138,30 @@ class DagRuns:
         return run
 
     async def _admit(self, body: Body, reporter: Reporter) -> Run:
-        metadata, reason = body["metadata"], "InvalidSpec"
-        try:
+        with _checking("InvalidSpec"):
             request = parse(RunSpec, body["spec"])
-            dag = await self._wait_for_dag(metadata["namespace"], request.dag, reporter)
-            reason = "InvalidDAG"
+        dag = await self._wait_for_dag(body["metadata"]["namespace"], request.dag, reporter)
+        if _was_applied(body) and not _changed_lately(dag):
+            # A new version of the DAG may come next in the same file.
+            await asyncio.sleep(APPLY_SECONDS)
+            dag = await self._wait_for_dag(body["metadata"]["namespace"], request.dag, reporter)
+        with _checking("InvalidDAG"):
             spec = resolve(parse(DagSpec, dag["spec"]))
-            reason = "InvalidParams"
-            created = datetime.fromisoformat(metadata["creationTimestamp"])
-            header = Header(
-                namespace=metadata["namespace"],
-                name=metadata["name"],
-                uid=metadata["uid"],
-                dag=dag["metadata"].get("labels", {}).get(labels.DAG, request.dag),
-                dag_id=spec.dag_id or request.dag,
-                run_id=request.run_id or metadata["name"],
-                run_type="scheduled" if _is_scheduled(body) else "manual",
-                logical_date=(request.logical_date or created).isoformat(),
-                created=created.isoformat(),
-                conf=request.conf,
-            )
-            return Run.begin(header, spec, time.time())
-        except Invalid as error:
-            raise _Rejected(reason, error) from None
-        except (Refused, RecursionError) as error:
-            raise _Rejected(reason, f"it cannot be read: {error}") from None
+        with _checking("InvalidParams"):
+            return Run.begin(_header(body, request, dag, spec), spec, time.time())
 
     async def _wait_for_dag(self, namespace: str, name: str, reporter: Reporter) -> Body:
         """Read afresh: a watch may not have delivered the version that was applied together with the run."""
         deadline, delays = time.monotonic() + DAG_WAIT_SECONDS, pauses(2)
-        message = f"there is no DAG {name!r} in namespace {namespace}"
-        while (dag := await persist(lambda: self._kube.find(path("dags", namespace, name)), on=Unreachable)) is None:
+        while True:
+            try:
+                return await persist(lambda: self._kube.call("GET", path("dags", namespace, name)), on=Unreachable)
+            except Refused as error:
+                message = f"there is no DAG {name!r} in namespace {namespace}" if error.status == 404 else str(error)
             if time.monotonic() > deadline:
                 raise _Rejected("DAGNotFound", message)
-            await reporter.write(
-                {"phase": "Pending", "message": message}, Claim("Accepted", False, "DAGNotFound", message)
-            )
+            await _pending(reporter, "DAGNotFound", message)
             await asyncio.sleep(next(delays))
-        return dag
 
     async def _note_end(self, body: Body, phase: str) -> None:
         if _is_scheduled(body):
@@ -185,6 +187,46 @@ class DagRuns:
         for claim in news:
             logger.info("%s: %s", reporter.name, claim.message)
             await reporter.event(claim.reason, claim.message, warning=claim.type == "Failed")
+
+
+@contextlib.contextmanager
+def _checking(reason: str) -> Iterator[None]:
+    try:
+        with reading_user_input():
+            yield
+    except Invalid as error:
+        raise _Rejected(reason, error) from None
+
+
+async def _pending(reporter: Reporter, reason: str, message: str) -> None:
+    await reporter.write({"phase": "Pending", "message": brief(message)}, Claim("Accepted", False, reason, message))
+
+
+def _header(body: Body, request: RunSpec, dag: Body, spec: DagSpec) -> Header:
+    metadata = body["metadata"]
+    created = datetime.fromisoformat(metadata["creationTimestamp"])
+    return Header(
+        namespace=metadata["namespace"],
+        name=metadata["name"],
+        uid=metadata["uid"],
+        dag=dag["metadata"].get("labels", {}).get(labels.DAG, request.dag),
+        dag_id=spec.dag_id or request.dag,
+        run_id=request.run_id or metadata["name"],
+        run_type="scheduled" if _is_scheduled(body) else "manual",
+        logical_date=(request.logical_date or created).isoformat(),
+        created=created.isoformat(),
+        conf=request.conf,
+    )
+
+
+def _was_applied(body: Body) -> bool:
+    writers = body["metadata"].get("managedFields", ())
+    return any(each.get("operation") == "Apply" or "apply" in each.get("manager", "") for each in writers)
+
+
+def _changed_lately(dag: Body) -> bool:
+    writes = (each for each in dag["metadata"].get("managedFields", ()) if "time" in each and "subresource" not in each)
+    return any(time.time() - datetime.fromisoformat(each["time"]).timestamp() < 2 * APPLY_SECONDS for each in writes)
 
 
 def _has_ended(body: Body) -> bool:

@@ -1,6 +1,9 @@
 """Reconciles DAG resources: says whether each is valid, and starts the run of an @once schedule."""
 
 import asyncio
+import contextlib
+import hashlib
+import json
 import time
 from collections import defaultdict
 from typing import Final
@@ -9,6 +12,7 @@ from kubedag.names import label_value
 from kubedag_controller.backoff import persist
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
+from kubedag_controller.cluster.guard import reading_user_input
 from kubedag_controller.cluster.reporting import Claim, Reporter
 from kubedag_controller.resources.base import API_VERSION
 from kubedag_controller.resources.dag import DagSpec
@@ -47,16 +51,18 @@ class Dags:
                 catalog = await self._catalogs.of(namespace)
             except Damaged:
                 return
-            if (tick := catalog.last_tick(dag)) is None or tick["run"] != run:
+            if (tick := catalog.last_tick(dag)) is None or tick["run"] != run or "phase" in tick:
                 return
             await catalog.record(dag, tick | {"created": True, "phase": phase})
-            if body := await persist(lambda: self._kube.find(path("dags", namespace, dag)), on=Unreachable):
-                await self._reconcile(body)
+            with contextlib.suppress(Refused):
+                if body := await persist(lambda: self._kube.find(path("dags", namespace, dag)), on=Unreachable):
+                    await self._reconcile(body)
 
     async def _reconcile(self, body: Body) -> None:
         reporter = Reporter(self._kube, self._term, "DAG", body)
         try:
-            spec = resolve(parse(DagSpec, body["spec"]))
+            with reading_user_input():
+                spec = resolve(parse(DagSpec, body["spec"]))
         except Invalid as error:
             claims = [Claim("Ready", False, "Invalid", str(error))]
         else:
@@ -71,23 +77,29 @@ class Dags:
         if spec.schedule != ONCE:
             message = f"only {ONCE} is supported: create a DAGRun for each run of {spec.schedule!r}"
             return [Claim("Scheduled", False, "UnsupportedSchedule", message)]
+        version = hashlib.sha256(json.dumps(spec.dump(), sort_keys=True).encode()).hexdigest()[:16]
         try:
-            tick = await self._fire_once(metadata["namespace"], metadata["name"])
+            tick = await self._fire_once(metadata["namespace"], metadata["name"], version)
         except Damaged as error:
             return [Claim("Scheduled", False, "CatalogDamaged", str(error))]
         except Refused as error:
             return [Claim("Scheduled", False, "RunRefused", str(error))]
+        if tick["version"] != version:
+            message = (
+                f"{ONCE} was used up by an earlier version, as run {tick['run']}; to run this one, create a DAGRun"
+            )
+            return [Claim("Scheduled", False, "AlreadyRan", message)]
         claims = [Claim("Scheduled", True, "RunCreated", f"its one run is {tick['run']}; for another, create a DAGRun")]
         # So that `kubectl wait` works on the very file that was applied.
         if phase := tick.get("phase"):
             kind = "Complete" if phase == "Succeeded" else "Failed"
-            claims.append(Claim(kind, True, f"Run{phase}", f"run {tick['run']} {phase.lower()}"))
+            claims.append(Claim(kind, True, f"Run{phase}", f"run {tick['run']}: {phase}"))
         return claims
 
-    async def _fire_once(self, namespace: str, dag: str) -> Tick:
+    async def _fire_once(self, namespace: str, dag: str, version: str) -> Tick:
         catalog = await self._catalogs.of(namespace)
         if (tick := catalog.last_tick(dag)) is None:
-            tick = {"run": f"{label_value(dag)}-once", "logical_date": timestamp(time.time())}
+            tick = {"run": f"{label_value(dag)}-once", "logical_date": timestamp(time.time()), "version": version}
             await catalog.record(dag, tick)
         if tick.get("created"):
             return tick

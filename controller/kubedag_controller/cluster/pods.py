@@ -13,7 +13,7 @@ from kubedag.wire import Result
 from kubedag_controller.background import Background
 from kubedag_controller.backoff import pauses, persist
 from kubedag_controller.cluster import labels, pod_status
-from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
+from kubedag_controller.cluster.api import Body, Kube, Listing, Refused, Unreachable, path
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.cluster.pod_manifest import CONTAINER, pod_manifest, pod_name
 from kubedag_controller.engine.instance import Instance
@@ -103,7 +103,7 @@ class PodLauncher:
     async def survivors(self) -> dict[str, list[Survivor]]:
         """The Pods that an earlier leader left, by their run's UID."""
         found = defaultdict(list)
-        for metadata in await self._list():
+        for metadata in (pod["metadata"] for pod in (await self._list()).items):
             with contextlib.suppress(LookupError, ValueError, TypeError):
                 task, index, serial = json.loads(metadata["annotations"][labels.INSTANCE])
                 key = str(task), tuple(map(int, index)), abs(int(serial))
@@ -136,8 +136,8 @@ class PodLauncher:
     async def _report(self, worker: Worker, result: Result) -> None:
         if result["outcome"] == "failed" and (log := await self._unstored_log(worker)):
             result = result | {"log": log}
-            if worker.attempt is None:
-                result["error"] += f": {log.strip().splitlines()[-1]}"
+            if worker.attempt is None and (lines := log.strip().splitlines()):
+                result["error"] += f": {lines[-1]}"
         self._conductor.lost(worker, result)
 
     async def _unstored_log(self, worker: Worker) -> str:
@@ -150,7 +150,7 @@ class PodLauncher:
                 return ""
             query = {"container": CONTAINER, "tailLines": 100, "limitBytes": 2**20}
             log = await self._kube.fetch("GET", f"{path('pods', *_key(worker))}/log", query=query, timeout=5)
-            return log[-_LOG_TAIL:].decode(errors="surrogateescape") if log.strip() else ""
+            return log[-_LOG_TAIL:].decode(errors="surrogateescape")
         return ""
 
     def expire(self) -> None:
@@ -173,17 +173,17 @@ class PodLauncher:
     async def resync(self) -> None:
         """A watch can miss a deletion, and an earlier leader can leave Pods that nothing needs."""
         known = {key for key, pod in self._pods.items() if pod.created}
-        listed = {(metadata["namespace"], metadata["name"]): metadata for metadata in await self._list()}
+        listing = await self._list()
+        listed = {(pod["metadata"]["namespace"], pod["metadata"]["name"]): pod["metadata"] for pod in listing.items}
         for key in known - listed.keys():
-            if pod := self._pods.pop(key, None):
+            if listing.covers(key[0]) and (pod := self._pods.pop(key, None)):
                 self._conductor.lost(pod.worker, pod_status.DELETED)
         for key, metadata in listed.items():
             if key not in self._pods and key not in known and not metadata.get("deletionTimestamp"):
                 await self._delete(key)
 
-    async def _list(self) -> list[Body]:
-        pods = await self._kube.everywhere("pods", self._config.namespaces, selector=labels.RUN_UID, metadata_only=True)
-        return [pod["metadata"] for pod in pods]
+    async def _list(self) -> Listing:
+        return await self._kube.everywhere("pods", self._config.namespaces, selector=labels.RUN_UID, metadata_only=True)
 
 
 def _key(worker: Worker) -> _Key:

@@ -50,7 +50,11 @@ class Reporter:
 
         async def send() -> None:
             await self._term.confirm()
-            await self._kube.patch(url, patch)
+            try:
+                await self._kube.patch(url, patch)
+            except Refused as error:
+                # These can pass, and a final status that never lands would leave `kubectl wait` hanging.
+                raise Unreachable(error) if error.status in (401, 403, 409) else error from None
 
         try:
             await persist(send, on=Unreachable)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AwareDatetime, BeforeValidator, Field, WithJsonSchema
 
 from kubedag_controller.resources.base import NAME_PATTERN, Model
+from kubedag_controller.resources.problems import check_depth
 
 MAX_CONF_BYTES = 256 * 1024
 
@@ -17,6 +18,7 @@ def _conf(value: object) -> object:
         raise ValueError(f"is not JSON: {error}") from None
     if not isinstance(conf, dict):
         raise ValueError('must be an object such as {"name": "value"}')
+    check_depth(conf, "conf")
     if len(json.dumps(conf)) > MAX_CONF_BYTES:
         raise ValueError(f"is larger than {MAX_CONF_BYTES // 1024} KiB: pass the location of the data instead")
     return conf

@@ -33,8 +33,8 @@ def misfits(param: Param, value: Any) -> Iterator[str]:
     import jsonschema
     import referencing.exceptions
 
-    kind = jsonschema.validators.validator_for(param.json_schema, default=jsonschema.Draft202012Validator)
     try:
+        kind = jsonschema.validators.validator_for(param.json_schema, default=jsonschema.Draft202012Validator)
         kind.check_schema(param.json_schema)
         # With its default registry, the library would fetch any URL that a schema names.
         validator = kind(param.json_schema, format_checker=jsonschema.FormatChecker(), registry=referencing.Registry())
@@ -44,3 +44,6 @@ def misfits(param: Param, value: Any) -> Iterator[str]:
         yield f"param {param.name!r} has a bad schema: {error.message}"
     except referencing.exceptions.Unresolvable as error:
         yield f"param {param.name!r} has a bad schema: it cannot refer to {error.ref!r}"
+    except Exception as error:
+        # The library lets many errors through, for a schema that refers to itself or a value such as NaN.
+        yield f"param {param.name!r} cannot be checked against its schema: {type(error).__name__}: {error}"

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -10,6 +10,9 @@ from pydantic_core import ErrorDetails
 from kubedag_controller.resources.base import Model
 
 M = TypeVar("M", bound=Model)
+
+MAX_DEPTH: Final = 64
+MAX_PROBLEMS: Final = 20
 
 
 class Invalid(Exception):
@@ -23,11 +26,22 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {close[0]!r}?)" if close else ""
 
 
+def check_depth(data: Any, what: str) -> None:
+    level = [data]
+    for _ in range(MAX_DEPTH):
+        # By identity, since YAML aliases can repeat one container many times over.
+        containers = {id(each): each for each in level if isinstance(each, dict | list)}.values()
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+    if level:
+        raise Invalid(f"{what} is nested more than {MAX_DEPTH} deep")
+
+
 def parse(model: type[M], data: Any, root: str = "spec") -> M:
+    check_depth(data, root)
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise Invalid(*(_describe(details, model, data, root) for details in error.errors())) from None
+        raise Invalid(*(_describe(details, model, data, root) for details in error.errors()[:MAX_PROBLEMS])) from None
 
 
 def _describe(details: ErrorDetails, model: type[Model], data: Any, place: str) -> str:

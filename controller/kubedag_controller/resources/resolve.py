@@ -3,13 +3,14 @@
 import graphlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
 from kubedag_controller.resources.dag import DagSpec, Group, Task, TaskOptions
 from kubedag_controller.resources.params import misfits
 from kubedag_controller.resources.pod import PodOptions
-from kubedag_controller.resources.problems import Invalid, did_you_mean
+from kubedag_controller.resources.problems import MAX_PROBLEMS, Invalid, did_you_mean
 from kubedag_controller.resources.references import (
     GroupItem,
     Output,
@@ -30,7 +31,7 @@ def resolve(spec: DagSpec) -> DagSpec:
     """The spec with `after` naming each task's direct upstream tasks, and with its defaults filled in."""
     outline = _Outline(spec)
     for check in (outline.id_problems, outline.link_problems):
-        if problems := list(check()):
+        if problems := list(islice(check(), MAX_PROBLEMS)):
             raise Invalid(*problems)
     upstream = outline.upstream()
     _refuse_cycles({task.id: [*upstream[task.id], *outline.awaited(task)] for task in spec.tasks}, "tasks")
@@ -75,10 +76,15 @@ class _Outline:
     def link_problems(self) -> Iterator[str]:
         for item in self.items:
             try:
-                problems = list(self._item_problems(item))
+                problems = list(islice(self._item_problems(item), MAX_PROBLEMS))
             except Invalid as error:
                 problems = list(error.problems)
             yield from (f"{_title(item)}: {problem}" for problem in problems)
+        filled = {group.id for task in self.spec.tasks for group in enclosing(task, self.groups)}
+        for group in self.groups:
+            # What comes after an empty group would wait for nothing.
+            if group not in filled and not self.compiled:
+                yield f"group {group!r} has no tasks: give each of them `group: {group}`"
         for param in self.spec.params:
             # A null default that does not fit is how Airflow DAGs ask every run for a value.
             if param.default is not None:
@@ -97,8 +103,9 @@ class _Outline:
             own_image = item.image or (self.spec.defaults and self.spec.defaults.image)
             yield from body_problems(item, parse_python=not own_image)
         for name in item.after:
-            if name not in self.tasks and name not in self.groups:
-                yield f"there is no task {name!r} to run after{did_you_mean(name, [*self.tasks, *self.groups])}"
+            if name not in self.tasks and (self.compiled or name not in self.groups):
+                hint = did_you_mean(name, {*self.tasks, *self.groups} - {name})
+                yield f"there is no task {name!r} to run after{hint}"
         reads = self._reads(item)
         for name in producers(reads):
             if name not in self.tasks:

@@ -12,6 +12,8 @@ class Tick(TypedDict):
     run: str
     """The DAGRun's name, fixed before it is created, so that a second try cannot make a second run."""
     logical_date: str
+    version: str
+    """A hash of the spec that the DAG had."""
     created: NotRequired[bool]
     phase: NotRequired[str]
 

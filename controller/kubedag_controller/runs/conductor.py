@@ -193,6 +193,7 @@ class Conductor:
             _live(slot).workers[slot].fed.set()
         for slot in plan.launch:
             live, instance = _live(slot), slot.instance
+            live.changed.set()
             assert instance
             worker = self._enlist(live, slot, instance, self.launcher.name(live.run, instance))
             self._background.spawn(self._launch(worker, instance))

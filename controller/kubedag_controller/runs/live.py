@@ -11,7 +11,7 @@ from kubedag_controller.engine.dispatcher import Slot
 from kubedag_controller.engine.engine import Effects
 from kubedag_controller.engine.facts import Ended, Fact, to_record
 from kubedag_controller.engine.graph import Node
-from kubedag_controller.engine.instance import Attempt, Instance
+from kubedag_controller.engine.instance import Attempt, Instance, State
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.run import Run
 from kubedag_controller.runs.summary import summarize
@@ -21,6 +21,8 @@ INLINE_LIMIT: Final = 4096
 # What rides in results stays in memory for as long as the run does. Past the budget, nearly all goes to the bucket.
 INLINE_BUDGET: Final = 64 * 2**20
 INLINE_LIMIT_PAST_BUDGET: Final = 128
+
+_STARVED: Final = "waiting for a free Pod: other runs hold all of maxPods"
 
 
 @dataclass(eq=False)
@@ -83,7 +85,8 @@ class LiveRun:
             self.changed.clear()
             over = self.over.is_set()
             waiting = (f"{w.node.id} waits: {w.waiting_for}" for w in self.workers.values() if w.waiting_for)
-            status = summarize(self.engine, waiting_for=next(waiting, None))
+            starved = not self.workers and any(counts[State.QUEUED] for counts in self.engine.table.counts.values())
+            status = summarize(self.engine, waiting_for=next(waiting, _STARVED if starved else None))
             await self.journal.commit()
             yield status
             if over:

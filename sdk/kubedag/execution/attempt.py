@@ -25,7 +25,7 @@ from kubedag.exceptions import (
     TaskNotFound,
 )
 from kubedag.execution.callbacks import STATE_AT, instance_for_dag, run_callbacks
-from kubedag.execution.surroundings import after_seconds, context_variables, logging_to_stderr, on_signal
+from kubedag.execution.surroundings import after_seconds, context_variables, logging_to_stderr, masked_output, on_signal
 from kubedag.execution.task_instance import TaskInstance
 from kubedag.loading import LoadError
 from kubedag.tracebacks import format_traceback, summarize
@@ -38,7 +38,7 @@ _LABEL_LIMIT = 250
 
 def run_attempt(load: Callable[[], DAG], run: RunInfo, assignment: Assignment, channel: Channel) -> None:
     """Never raises. `channel.finish` is called exactly once, and before the task's callbacks."""
-    with logging_to_stderr(), ExitStack() as surroundings:
+    with masked_output(), logging_to_stderr(), ExitStack() as surroundings:
         attempt = _Attempt(run, assignment, channel, surroundings)
         result = attempt.carry_out(load)
         channel.finish(result)

@@ -5,23 +5,42 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO, cast
 
 from kubedag.definitions.arguments import as_list
 from kubedag.execution.task_instance import TaskInstance
 from kubedag.masking import redact
 
 
-class _Masking(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return str(redact(super().format(record)))
+class _Masked:
+    """A text stream that leaves out the secrets which the task has read."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(redact(text))
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        self.write("".join(lines))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextmanager
+def masked_output() -> Iterator[None]:
+    with redirect_stdout(cast(TextIO, _Masked(sys.stdout))), redirect_stderr(cast(TextIO, _Masked(sys.stderr))):
+        yield
 
 
 @contextmanager
 def logging_to_stderr() -> Iterator[None]:
     root, handler = logging.getLogger(), logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_Masking("[%(asctime)s] %(levelname)s - %(message)s"))
+    handler.setFormatter(logging.Formatter("[%(asctime)s] %(levelname)s - %(message)s"))
     level = root.level
     root.addHandler(handler)
     root.setLevel(logging.INFO)

@@ -48,7 +48,10 @@ spec:
             # The master, volume server and filer ask for no credentials, so they stay on loopback.
             - -ip=127.0.0.1
             - -ip.bind=127.0.0.1
-            - -master.peers=none
+            # Unless the master's address is spelt out with its gRPC port, its clients are redirected to it and connect
+            # twice, and a race between the two connections can leave it spinning on two cores.
+            - -master.port.grpc=19333
+            - -master.peers=127.0.0.1:9333.19333
             - -master.telemetry=false
             # As many small volumes as fit on the disk.
             - -master.volumeSizeLimitMB=256

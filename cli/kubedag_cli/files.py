@@ -126,6 +126,8 @@ def compile_found(dag: "DAG", path: Path) -> FoundDag:
     spec = ({} if name == dag.dag_id else {"dagId": dag.dag_id}) | compiled.spec
 
     def manifest() -> dict[str, Any]:
+        if compiled.refusals:
+            raise BadInput(f"DAG {dag.dag_id!r} uses what a cluster cannot honour yet: {', '.join(compiled.refusals)}")
         sources = sources_of(dag)
         if (size := sum(len(text.encode()) for text in sources.values())) > MAX_SOURCE_BYTES:
             limit = f"a DAG resource holds {MAX_SOURCE_BYTES // 1024} KiB"
@@ -146,7 +148,12 @@ def _read_yaml(file: DagFile) -> None:
         documents = kube_yaml.load(file.path.read_bytes())
     except yaml.MarkedYAMLError as error:
         message = ", ".join(filter(None, (error.context, error.problem)))
-        file.problems.append(Problem(message, error.problem_mark.line + 1 if error.problem_mark else None))
+        line = error.problem_mark.line + 1 if error.problem_mark else 0
+        # These look like spaces in an editor. The parser may notice one only on the next line.
+        nearby = b"\n".join(file.path.read_bytes().splitlines()[max(0, line - 2) : line])
+        for character, name in ((b"\t", "a tab"), ("\xa0".encode(), "a no-break space")):
+            message += f"; there is {name} here, where YAML needs plain spaces" * (character in nearby)
+        file.problems.append(Problem(message, line or None))
         return
     except yaml.YAMLError as error:
         file.problems.append(Problem(f"{str(error).splitlines()[0]}; is it saved as UTF-8?"))

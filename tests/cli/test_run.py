@@ -96,6 +96,8 @@ TWO_TASKS = "from kubedag import DAG, EmptyOperator as E\nwith DAG('d'):\n    a,
         ("d.yaml", YAML + "    - id: a\n      bash: {{ ds }}\n", [], r"d\.yaml:7: .*needs quotes"),
         ("d.yaml", YAML + "    - {id: a, bahs: x}\n", [], "did you mean 'bash'"),
         ("d.yaml", YAML.replace("name: d", "name: My_Dag") + "    []\n", [], "only lower-case"),
+        ("d.yaml", YAML + "\t- {id: a, bash: x}\n", [], r"d\.yaml:6: .*there is a tab"),
+        ("d.yaml", YAML.replace("kind: ", "kind:\xa0") + "    []\n", [], "no-break space"),
         ("d.txt", "", [], "not a DAG file"),
     ],
 )

@@ -11,6 +11,7 @@ import shlex
 import subprocess
 
 import pytest
+
 from tests.support import KUBEDAG, ROOT
 
 PAGES = ("python.md", "yaml.md", "airflow.md")

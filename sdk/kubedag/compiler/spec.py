@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from kubedag.compiler.lengths import expansion_fields
 from kubedag.compiler.options import duration, options_of
-from kubedag.compiler.warnings import warnings_for
+from kubedag.compiler.warnings import refusals_for, warnings_for
 from kubedag.definitions.dag import DAG
 from kubedag.definitions.node import TaskNode
 from kubedag.definitions.params import NOTSET, Param
@@ -22,6 +22,8 @@ class Compiled(NamedTuple):
     spec: dict[str, Any]
     """A DagSpec without `code` and `dagId`."""
     warnings: list[str]
+    refusals: list[str]
+    """Arguments that a cluster must not go without, and that are not implemented."""
 
 
 def compile_dag(dag: DAG) -> Compiled:
@@ -41,7 +43,7 @@ def compile_dag(dag: DAG) -> Compiled:
     )
     spec["tasks"] = [_task(task, options[task.task_id]) for task in tasks]
     # The round trip leaves only plain types, and no object in two places, which YAML would write as an anchor.
-    return Compiled(json.loads(json.dumps(spec)), warnings_for(dag))
+    return Compiled(json.loads(json.dumps(spec)), warnings_for(dag), refusals_for(dag))
 
 
 def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:

@@ -28,14 +28,25 @@ _MATTERS: dict[str, Callable[[TaskNode], object]] = {
     "sla": lambda task: task.sla,
     "executor": lambda task: task.executor,
     "executor_config": lambda task: task.executor_config,
+    "resources": lambda task: task.resources,
     "inlets": lambda task: task.inlets,
     "outlets": lambda task: task.outlets,
 }
+_RESTRAINTS = ("depends_on_past", "wait_for_downstream", "pool", "executor_config")
 
 
 def warnings_for(dag: DAG) -> list[str]:
     tasks = sorted(dag.tasks, key=lambda task: task.task_id)
     return [*_about_dag(dag), *_about_settings(tasks), *(warning for task in tasks for warning in _about_pulls(task))]
+
+
+def refusals_for(dag: DAG) -> list[str]:
+    """Settings without which a cluster would run a task when or where its author has ruled that out."""
+    tasks = sorted(dag.tasks, key=lambda task: task.task_id)
+    affected = {name: [task for task in tasks if _MATTERS[name](task)] for name in _RESTRAINTS}
+    found = [f"{name} ({_listed(tasks)})" for name, tasks in affected.items() if tasks]
+    starts_paused = dag.schedule == "@once" and vars(dag)["is_paused_upon_creation"]
+    return found + ["is_paused_upon_creation"] * bool(starts_paused)
 
 
 def _about_dag(dag: DAG) -> Iterator[str]:

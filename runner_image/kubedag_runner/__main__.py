@@ -4,6 +4,7 @@ import contextlib
 import gc
 import io
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -39,8 +40,14 @@ def _attempt(client: Client, code: Code, assignment: Assignment, signals: Signal
     signals.install()
     # Otherwise each fork's collector would touch, and so copy, every page of the parent.
     gc.freeze()
-    with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
-        return Supervisor(client, code, assignment, signals).run(Path(scratch))
+    scratch = folder / str(assignment["attempt"])
+    scratch.mkdir()
+    result = Supervisor(client, code, assignment, signals).run(scratch)
+    try:
+        scratch.rmdir()
+    except OSError:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return result
 
 
 def main() -> None:
@@ -55,7 +62,10 @@ def main() -> None:
         patience=float(os.environ.pop("KUBEDAG_PATIENCE", "inf")),
     )
     try:
-        with contextlib.suppress(Dismissed), tempfile.TemporaryDirectory(prefix="kubedag-") as folder:
+        with (
+            contextlib.suppress(Dismissed),
+            tempfile.TemporaryDirectory(prefix="kubedag-", ignore_cleanup_errors=True) as folder,
+        ):
             serve(client, Path(folder))
     except Refused as error:
         sys.exit(f"kubedag: {error}")

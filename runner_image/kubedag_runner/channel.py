@@ -10,20 +10,24 @@ from typing import Any, Final
 from kubedag.names import slug
 from kubedag.wire import MAX_REQUEST, Assignment, InstanceState, Result, Stored, ValuePage, ValueQuery
 from kubedag_runner.client import Client
+from kubedag_runner.nearby import TINY, Nearby
 
 Message = dict[str, Any]
 
+_MAX_HINTS: Final = 8
 _MAX_ERROR: Final = 1000
 _MAX_TRACEBACK: Final = 8000
 
 
 class AttemptChannel:
-    def __init__(self, client: Client, assignment: Assignment, tell: Callable[[Message], None]) -> None:
+    def __init__(self, client: Client, assignment: Assignment, tell: Callable[[Message], None], nearby: Nearby) -> None:
         """`tell` passes a message to the attempt's `Draft`."""
         self._template = client
         self._clients: dict[tuple[int, int], Client] = {}
         self._prefix = assignment["prefix"]
         self._tell = tell
+        self._nearby = nearby
+        self._hints = _MAX_HINTS
         self._numbers = itertools.count()
 
     @property
@@ -37,6 +41,11 @@ class AttemptChannel:
             client.close()
 
     def read(self, name: str, offset: int, size: int) -> bytes:
+        if (data := self._nearby.get(name, offset, size)) is not None:
+            return data
+        if size <= TINY and self._hints > 0:
+            self._hints -= 1
+            self._tell({"missed": [name, offset]})
         return self._client.read(name, offset, size)
 
     def write(self, label: str, parts: Sequence[bytes | memoryview]) -> str:
@@ -67,11 +76,15 @@ class Draft:
 
     def __init__(self) -> None:
         self.result: Result | None = None
+        self.missed: list[tuple[str, int]] = []
+        """Where the attempt made tiny reads."""
         self._xcom: dict[str, Stored] = {}
 
     def take(self, message: Message) -> None:
         if "key" in message:
             self._xcom[message["key"]] = message["value"]
+        elif "missed" in message:
+            self.missed.append(message["missed"])
         elif "result" in message and self.result is None:
             self.result = message["result"]
 

@@ -53,7 +53,7 @@ def _detach(log: int, scratch: Path | None) -> None:
     if scratch:
         os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
         # A working folder that holds files is the image's own, and the task may need them.
-        if not any(Path().glob("[!.]*")):
+        if all(name[0] == "." for name in os.listdir()):  # noqa: PTH208 - a glob costs a fork a millisecond
             os.chdir(scratch)
 
 
@@ -68,4 +68,4 @@ def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int) -> N
                 messages.write(json.dumps(message).encode() + b"\n")
                 messages.flush()
 
-        run_attempt(code.load, code.run, assignment, AttemptChannel(client, assignment, tell))
+        run_attempt(code.load, code.run, assignment, AttemptChannel(client, assignment, tell, code.nearby))

@@ -52,12 +52,16 @@ class Client:
         if size == 0:
             return b""
         if size <= SMALL_READ:
-            data = self._post("read", {"object": name, "offset": offset, "size": size})
+            data = self.read_some(name, offset, size)
         else:
             data = self._bucket("GET", name, {"Range": f"bytes={offset}-{offset + size - 1}"}, None)
         if len(data) != size:
             raise Refused(f"{name} is shorter than when it was stored")
         return data
+
+    def read_some(self, name: str, offset: int, size: int) -> bytes:
+        """A small range, or as much of it as the object holds."""
+        return self._post("read", {"object": name, "offset": offset, "size": size})
 
     def write(self, name: str, parts: Sequence[bytes | memoryview]) -> None:
         size = sum(memoryview(part).nbytes for part in parts)

@@ -1,10 +1,11 @@
-"""A run's DAG: put on disk, and imported at most once per process."""
+"""What a worker's attempts have in common: the run's DAG, put on disk and imported at most once per process."""
 
 import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kubedag.wire import RunInfo
+from kubedag_runner.nearby import Nearby
 
 if TYPE_CHECKING:
     from kubedag import DAG
@@ -15,6 +16,7 @@ class Code:
         self.run = run
         self._dag: DAG | None = None
         self._preloaded = False
+        self.nearby = Nearby()
         code = run["spec"].get("code")
         if code and "folder" not in code:
             code["folder"] = str(folder)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from kubedag.execution import run_attempt
 from kubedag_runner.channel import AttemptChannel, Draft
 from kubedag_runner.client import Client, Dismissed
+from kubedag_runner.nearby import Nearby
 
 if TYPE_CHECKING:
     from kubedag import DAG
@@ -17,7 +18,7 @@ def serve_one(url: str, token: str, dag: "DAG") -> None:
         if (assignment := reply["assignment"]) is None:
             return
         draft = Draft()
-        with contextlib.closing(AttemptChannel(client, assignment, draft.take)) as channel:
+        with contextlib.closing(AttemptChannel(client, assignment, draft.take, Nearby())) as channel:
             run_attempt(lambda: dag, reply["run"], assignment, channel)
         result = draft.complete(otherwise={"outcome": "failed", "error": "the attempt gave no result"})
         client.call("exchange", {"attempt": assignment["attempt"], "result": result, "leaving": True})

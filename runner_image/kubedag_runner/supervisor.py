@@ -89,6 +89,8 @@ class Supervisor:
             self._log.write(f"kubedag: {self._death(code)['error']}\n".encode())
         result = self._draft.complete(otherwise=self._death(code))
         self._log.close(result)
+        for name, offset in self._draft.missed if self._assignment.get("reuse") and not self._stopped else ():
+            self._code.nearby.fetch(self._client, name, offset)
         return result
 
     def _watch(self, child: int, readers: dict[int, Callable[[bytes], None]]) -> int:

@@ -147,3 +147,16 @@ def test_a_task_that_swallows_the_stop_signal_is_run_again_and_not_believed(run,
     """)
     assert Path(tmp_path, "stopped").exists()
     assert (report.value("work"), report.tasks["work"]["tries"]) == ("whole", 1)
+
+
+def test_each_instance_of_a_map_over_a_stored_list_gets_its_own_item(run):
+    """The list spans several of the stretches that a reused worker keeps."""
+    report = run("""
+        def item(number):
+            return [number, "x" * (number * 37 % 900 if number % 9 else 20_000)]
+
+        with DAG("d", max_active_tasks=2):
+            items = task(task_id="items")(lambda: [item(number) for number in range(40)])()
+            task(task_id="check")(lambda value, ti: value == item(ti.map_index)).expand(value=items)
+    """)
+    assert [report.value(f"check[{number}]") for number in range(40)] == [True] * 40

@@ -35,6 +35,8 @@ class Stored(TypedDict):
     """The object holds this many items, each of which can be read alone."""
     backend: NotRequired[str]
     """The producer's custom XCom backend."""
+    parts: NotRequired[dict[str, "Stored"]]
+    """Copies of the parts of a large result that are expanded over, by `length_name`. Each is an object."""
 
 
 class RunInfo(TypedDict):

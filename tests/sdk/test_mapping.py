@@ -1,8 +1,7 @@
 """Expansions: that the controller's count and the runner's items agree, and that an instance reads little."""
 
-from tests.sdk.support import Recorder, attempt, outcome
-
 from kubedag import DAG, BashOperator, get_current_context, literal, task, task_group
+from tests.sdk.support import Recorder, attempt, outcome
 
 
 @task
@@ -140,3 +139,49 @@ def test_map_index_template_sees_what_the_task_put_in_its_context():
     with DAG("d") as dag:
         greet.expand(n=[7])
     assert attempt(dag, "greet", index=[0]) == {"outcome": "success", "label": "ann-77"}
+
+
+def test_one_item_never_skips_for_the_others():
+    gate = task.short_circuit(lambda value: value, task_id="gate")
+
+    @task_group
+    def each(value):
+        return gate(value) >> named("work")(value)
+
+    with DAG("d") as dag:
+        gate.expand(value=[1, 0]) >> named("after_gate").expand(value=[1, 2])
+        task.branch(lambda to: to, task_id="fork").expand(to=["a", "b"]) >> [named("a")(1), named("b")(2)]
+        task(lambda items: list(items), task_id="join", trigger_rule="none_failed")(each.expand(value=[0, 5]))
+    found = outcome(dag)
+    assert (values(found, "after_gate"), found["a"], found["b"]) == ([1, 2], 1, 2)
+    assert (values(found, "each.work"), found["join"]) == (["skipped", 5], [5])
+
+
+def test_an_instance_reads_only_its_item_of_a_list_inside_a_result():
+    rows = [f"{n:0100}" for n in range(5000)]
+    with DAG("d") as dag:
+        result = task(lambda: {"rows": rows, "deep": [{"rows": rows[::-1]}]}, task_id="make")()
+        named("top").expand(value=result["rows"])
+        named("deep").expand(value=result["deep"][0]["rows"])
+    channel, stored = Recorder(), {}
+    channel.push = stored.__setitem__
+    attempt(dag, "make", channel, measure=[(["rows"], False), (["deep", 0, "rows"], False)])
+    assert list(stored) == ["return_value"]
+    for task_id, expected in [("top", 4321), ("deep", 678)]:
+        reader = Recorder()
+        reader.objects = channel.objects
+        attempt(dag, task_id, reader, index=[4321], inputs={"make": stored})
+        assert int(reader.pushed["return_value"]) == expected
+        assert reader.bytes_read < 10_000
+
+
+def test_large_parts_of_results_expand_like_small_ones():
+    @task
+    def make(n):
+        return {"ballast": "x" * 200_000, "rows": [n] * n, "by_name": {"a": n}}
+
+    with DAG("d") as dag:
+        named("flat").expand(value=make.expand(n=[1, 0, 2])["rows"].flatten())
+        named("pairs").expand(value=make(7)["by_name"])
+    found = outcome(dag)
+    assert (values(found, "flat"), values(found, "pairs")) == ([1, 2, 2], [("a", 7)])

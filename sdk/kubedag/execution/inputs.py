@@ -13,7 +13,7 @@ from kubedag.definitions.sequences import MappedItems, as_items
 from kubedag.execution.holders import Holders
 from kubedag.execution.outputs import read_stored
 from kubedag.execution.selection import ABSENT, names_element, require, select, tuple_element
-from kubedag.wire import RETURN_KEY, Assignment, Stored, Subscripts
+from kubedag.wire import RETURN_KEY, Assignment, Stored, Subscripts, length_name
 from kubedag.xcom import view
 
 Index = tuple[int, ...]
@@ -121,9 +121,11 @@ class Inputs:
     def _items(
         self, producer: TaskNode, index: Index, path: Subscripts, held: dict[str, Stored] | None = None
     ) -> Sequence[Any]:
-        """One instance's list. If that is a whole XCom, its items are read one by one."""
+        """One instance's list. If that is a whole XCom or a part stored apart, its items are read one by one."""
         is_one_xcom = isinstance(path[0], str) and len(path) == 1 if path else not producer.unpacked
         stored = self._stored(producer, index, str(path[0]) if path else RETURN_KEY, held) if is_one_xcom else None
+        if stored is None and path and (returned := self._stored(producer, index, RETURN_KEY, held)):
+            stored = returned.get("parts", {}).get(length_name(path))
         if stored is not None and "items" in stored and "backend" not in stored:
             return view(stored, self._channel)
         value = self._select(producer, index, path, held)

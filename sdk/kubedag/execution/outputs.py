@@ -26,9 +26,14 @@ class Outputs:
         self._channel = channel
         self._pushed: dict[str, Stored] = {}
 
-    def push(self, values: Mapping[str, Any]) -> None:
-        """Store all of the values, or none."""
+    def push(self, values: Mapping[str, Any], parts: Mapping[str, Any] | None = None) -> None:
+        """Store all of the values, or none. `parts` of a large result are also stored apart, to be read by the item."""
         encoded = {key: self._encode(key, value) for key, value in values.items()}
+        if parts and "object" in encoded.get(RETURN_KEY, ()) and not backend_of(self._node):
+            encoded[RETURN_KEY]["parts"] = {
+                name: self._store(f"{RETURN_KEY}-part-{number}", part, inline_limit=0)
+                for number, (name, part) in enumerate(parts.items())
+            }
         for key, stored in encoded.items():
             self._channel.push(key, stored)
         self._pushed.update(encoded)
@@ -40,7 +45,7 @@ class Outputs:
         def read(key: str) -> Any:
             return values[key] if key in values else self.read_back(key)
 
-        lengths = {}
+        lengths, parts = {}, {}
         for path, may_be_absent in self._assignment["measure"]:
             value = select(self._node, path, read)
             is_absent = value is ABSENT or value is None
@@ -52,7 +57,10 @@ class Outputs:
                     f"not {type(value).__name__}"
                 )
             lengths[length_name(path)] = 0 if is_absent else len(value)
-        self.push(values)
+            is_whole_xcom = len(path) == 1 and (path[0] in values or path[0] in self._pushed)
+            if path and not is_whole_xcom and not is_absent:
+                parts[length_name(path)] = value
+        self.push(values, parts)
         return lengths
 
     def read_back(self, key: str) -> Any:
@@ -73,11 +81,14 @@ class Outputs:
                 run_id=self._run["run_id"],
                 map_index=index[-1] if index else -1,
             )
-        limit, text_keys = self._assignment["inline_limit"], self._node.dag.xcom_text_keys
-        stored = encode(value, objects=self._channel, label=key, inline_limit=limit, text_keys=text_keys)
+        stored = self._store(key, value, self._assignment["inline_limit"])
         if backend:
             stored["backend"] = backend
         return stored
+
+    def _store(self, label: str, value: Any, inline_limit: int) -> Stored:
+        text_keys = self._node.dag.xcom_text_keys
+        return encode(value, objects=self._channel, label=label, inline_limit=inline_limit, text_keys=text_keys)
 
 
 def read_stored(producer: TaskNode, stored: Stored, objects: Objects) -> Any:

@@ -20,14 +20,22 @@ _T = TypeVar("_T")
 
 
 class SkipMixin(LoggingMixin):
-    """Skips take effect when the task succeeds, and inside a mapped group only for its own index."""
+    """Skips take effect when the task succeeds, and inside a mapped group only for its own index.
+
+    One item never decides for the others, so a skip reaches only tasks that are inside all of the same expansions.
+    """
 
     def skip(self, *args: Any, tasks: Iterable[Any] | None = None, **_: Any) -> None:
         """Airflow 3 calls it with (ti, tasks), and Airflow 2 with (dag_run, execution_date, tasks)."""
         given = args[:3][-1] if tasks is None else tasks
-        ids = sorted(task.task_id for task in given if isinstance(task, TaskNode))
+        ti = get_current_context()["ti"]
+        path = ti.node.expansion_path
+        nodes = (task for task in given if isinstance(task, TaskNode))
+        ids = sorted(task.task_id for task in nodes if task.shared_depth(path) == len(path))
+        if ti.node.is_mapped:
+            self.log.warning("An expanded task skips no others. To decide for each item, expand a task group instead")
         self.log.info("Skipping %s", ", ".join(ids) or "nothing")
-        get_current_context()["ti"].skipped.update(ids)
+        ti.skipped.update(ids)
 
     def skip_all_except(self, ti: TaskInstance, branch_task_ids: Choice) -> None:
         """Skip the direct downstream tasks, but for those named and those that come after one that is named."""

@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from tests.sdk.support import attempt, run_info
 
 from kubedag.execution import load_dag
+from kubedag.yaml_dag import build_dag
+from tests.sdk.support import attempt, run_info
 
 MANIFEST = """
 apiVersion: kubedag.io/v1alpha1
@@ -83,3 +84,8 @@ def test_every_kind_of_task_and_reference(tmp_path):
 def test_a_tasks_code_matters_only_to_that_task(task, message):
     dag = load_dag(run_info(spec={"tasks": [{"id": "t", **task}, {"id": "other", "python": "import absent"}]}))
     assert message in attempt(dag, "t")["traceback"]
+
+
+def test_operator_args_that_would_come_too_late_are_refused():
+    late = {"id": "t", "operator": "kubedag:BashOperator", "args": {"bash_command": "true", "retries": 2}}
+    assert "'retries' in args" in attempt(build_dag("d", {"tasks": [late]}), "t")["error"]

@@ -33,6 +33,11 @@ _SETTINGS = {
     "multipleOutputs": "multiple_outputs",
     "description": "doc",
 }
+_READ_FROM_SPEC = {
+    *("retries", "retry_delay", "retry_exponential_backoff", "max_retry_delay", "execution_timeout", "trigger_rule"),
+    *("priority_weight", "max_active_tis_per_dag", "max_active_tis_per_dagrun", "xcom_backend", "reuse_pods"),
+}
+"""An operator is built only once its attempt has started, which is too late for these arguments to count."""
 _SENSOR = {"interval": "poke_interval", "timeout": "timeout", "mode": "mode", "softFail": "soft_fail"}
 
 Recipe = tuple[type[BaseOperator], dict[str, Any]]
@@ -69,6 +74,8 @@ class YamlTask(TaskNode):
             case {"sql": {"connection": connection, "query": query}}:
                 return _operator(_SQL_OPERATOR), {"conn_id": connection, "sql": query, "parameters": args or None}
             case {"operator": str(name)}:
+                if late := ", ".join(map(repr, sorted(_READ_FROM_SPEC.intersection(args)))):
+                    raise TypeError(f"Task {self.task_id!r} has {late} in args: use the task's own fields instead")
                 return _operator(name), args
         return EmptyOperator, {}
 

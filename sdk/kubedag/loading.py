@@ -1,6 +1,8 @@
 """Imports a DAG file and collects its DAGs."""
 
 import importlib.util
+import os
+import re
 import sys
 import traceback
 import zlib
@@ -32,6 +34,20 @@ class LoadError(Exception):
 
     def __str__(self) -> str:
         return f"{self.file}{'' if self.line is None else f':{self.line}'}: {self.message}"
+
+
+def files_in(top: Path) -> Iterator[Path]:
+    """The files under a folder, in order, but for hidden ones and those of virtual environments."""
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = sorted(
+            name for name in subfolders if name[0] != "." and not Path(folder, name, "pyvenv.cfg").exists()
+        )
+        yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
+
+
+def mentions_dags(path: Path) -> bool:
+    """Whether a Python file is worth running to look for DAGs."""
+    return re.search(rb"\b(airflow|kubedag)\b", path.read_bytes()) is not None
 
 
 def load_file(path: Path) -> list[DAG]:

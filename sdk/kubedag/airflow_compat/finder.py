@@ -1,5 +1,6 @@
 """The import hook. It makes a module for each path in the table, and leaves provider packages to the usual loader."""
 
+import importlib.util
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -55,11 +56,12 @@ class _Finder:
             if spec := PathFinder.find_spec(name, path):
                 return spec
             if absent.is_provider_root(name):
-                raise ProviderMissing(name)
+                _refuse(ProviderMissing(name))
             if name not in _MODULES:
                 return None
         if name not in _MODULES:
-            raise NotProvided(name)
+            _refuse(NotProvided(name))
+            return None
         return ModuleSpec(name, self, origin="kubedag", is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
@@ -99,6 +101,13 @@ class _Alias(ModuleType):
             source = import_module(table[EVERYTHING])
             names.update(getattr(source, "__all__", None) or (name for name in vars(source) if name[0] != "_"))
         return sorted(names)
+
+
+def _refuse(error: ModuleNotFoundError) -> None:
+    """An import is told why it fails. Code that only asks whether a module exists expects None instead."""
+    asker = sys._getframe(2).f_back  # Above the finder, and importlib's search of the finders.
+    if asker is None or asker.f_code is not importlib.util.find_spec.__code__:
+        raise error
 
 
 def _is_under(name: str, package: str) -> bool:

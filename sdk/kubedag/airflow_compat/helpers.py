@@ -3,23 +3,11 @@
 from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from typing import Any, TypeVar
 
+from kubedag.definitions.arguments import NOTSET as NOTSET
+from kubedag.definitions.arguments import ArgNotSet
+
 _T = TypeVar("_T")
 
-
-class ArgNotSet:
-    """The type of a default that must be told apart from None."""
-
-    def __init__(self, name: str = "NOTSET") -> None:
-        self._name = name
-
-    def __repr__(self) -> str:
-        return self._name
-
-    def __deepcopy__(self, memo: object) -> "ArgNotSet":
-        return self
-
-
-NOTSET = ArgNotSet()
 SET_DURING_EXECUTION = ArgNotSet("SET_DURING_EXECUTION")
 """Stands for an argument that a decorated function will supply."""
 

@@ -50,6 +50,9 @@ _CORE: list[tuple[str, Names]] = [
     ("sdk.bases.decorator utils.operator_helpers", _KWARGS),
     ("models", _sdk("DAG Connection DagRun MappedOperator Param SkipMixin TaskInstance Variable XCom=BaseXCom")),
     ("models", _OPERATOR | _sdk("Operator=BaseOperator")),
+    ("models models.dagbag", _own("dagbag", "DagBag")),
+    ("utils.dag_cycle_tester", _own("dagbag", "check_cycle")),
+    ("sdk sdk.definitions.context utils.dag_parsing_context", _own("dagbag", "get_parsing_context")),
     ("models.dag sdk.definitions.dag", _sdk("DAG dag")),
     ("models.baseoperator sdk.bases.operator", _OPERATOR | _CHAINS),
     ("models.baseoperatorlink sdk.bases.operatorlink", _sdk("BaseOperatorLink")),
@@ -106,6 +109,9 @@ _STANDARD: list[tuple[str, Names]] = [
     ("sensors.time sensors.time_sensor", _sdk("TimeSensor TimeSensorAsync")),
     ("sensors.time_delta sensors.time_delta_sensor", _sdk("TimeDeltaSensor TimeDeltaSensorAsync WaitSensor")),
     ("sensors.weekday", _sdk("DayOfWeekSensor")),
+    ("hooks.filesystem", _from("kubedag.operators.hooks", "FSHook")),
+    ("hooks.subprocess", _from("kubedag.operators.hooks", "SubprocessHook")),
+    ("triggers.temporal", _own("triggers", "DateTimeTrigger TimeDeltaTrigger")),
     ("utils.weekday", _sdk("WeekDay")),
 ]
 """Under `airflow` before version 3, and under `airflow.providers.standard` since."""

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from kubedag.logs import LoggingMixin
@@ -22,3 +23,25 @@ class BaseTrigger(LoggingMixin):
 
     async def cleanup(self) -> None:
         """Called once the trigger has stopped, however that came about."""
+
+
+class DateTimeTrigger(BaseTrigger):
+    """Its event is the moment that it waited for."""
+
+    def __init__(self, moment: datetime) -> None:
+        super().__init__()
+        if moment.tzinfo is None:
+            raise ValueError("DateTimeTrigger needs a moment with a time zone")
+        self.moment = moment
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        import asyncio
+
+        while (left := (self.moment - datetime.now(UTC)).total_seconds()) > 0:
+            await asyncio.sleep(left)
+        yield TriggerEvent(self.moment)
+
+
+class TimeDeltaTrigger(DateTimeTrigger):
+    def __init__(self, delta: timedelta) -> None:
+        super().__init__(datetime.now(UTC) + delta)

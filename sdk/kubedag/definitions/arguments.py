@@ -2,7 +2,23 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Final
+
+
+class ArgNotSet:
+    """The type of a default that must be told apart from None."""
+
+    def __init__(self, name: str = "NOTSET") -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return self._name
+
+    def __deepcopy__(self, memo: object) -> "ArgNotSet":
+        return self
+
+
+NOTSET: Final[Any] = ArgNotSet()
 
 
 def as_duration(value: timedelta | float) -> timedelta:

@@ -54,6 +54,18 @@ class Context(MutableMapping[str, Any]):
 
     __copy__ = copy
 
+    def __or__(self, other: Mapping[str, Any]) -> "Context":
+        twin = self.copy()
+        twin.update(other)
+        return twin
+
+    def __ror__(self, other: Mapping[str, Any]) -> "Context":
+        return Context(other, **self._values)
+
+    def __ior__(self, other: Mapping[str, Any]) -> "Context":
+        self.update(other)
+        return self
+
 
 AIRFLOW_2_KEYS = frozenset(
     {"execution_date", "next_execution_date", "prev_execution_date", "prev_execution_date_success"}

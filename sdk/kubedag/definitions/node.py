@@ -130,6 +130,12 @@ class TaskNode(TaskSettings, TaskHandle, LoggingMixin):
     def node_id(self) -> str:
         return self.task_id
 
+    @cached_property
+    def label(self) -> str:
+        """Its id within its group, unless it has a display name. Operators may keep a field of their own here."""
+        prefix = self.task_group.child_id("") if self.task_group else ""
+        return self.task_display_name or self.task_id.removeprefix(prefix)
+
     @property
     def output(self) -> PlainXComArg:
         """Its result, to pass to other tasks."""

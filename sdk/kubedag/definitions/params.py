@@ -5,8 +5,9 @@ from __future__ import annotations
 import copy
 import json
 from collections.abc import Iterator, Mapping, MutableMapping
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any
 
+from kubedag.definitions.arguments import NOTSET as NOTSET
 from kubedag.definitions.references import XComArg
 from kubedag.exceptions import ParamValidationError
 
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from kubedag.definitions.context import Context
     from kubedag.definitions.dag import DAG
     from kubedag.definitions.node import TaskNode
-
-NOTSET: Final[Any] = object()
 
 
 class Param:

@@ -44,6 +44,8 @@ def build_context(ti: TaskInstance) -> Context:
             ("logical_date", "data_interval_start", "data_interval_end"), Deferred(lambda: run.logical_date)
         ),
         **dict.fromkeys(_NO_HISTORY),
+        partition_key=None,
+        partition_date=None,
         macros=Deferred(lambda: import_module("kubedag.templating.macros")),
         var=Deferred(lambda: import_module("kubedag.templating.accessors").variables()),
         conn=Deferred(lambda: import_module("kubedag.templating.accessors").connections()),

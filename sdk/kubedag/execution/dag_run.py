@@ -32,6 +32,8 @@ def as_pendulum(moment: datetime) -> pendulum.DateTime:
 class InstanceRecord:
     """A task instance as others see it."""
 
+    log_url = mark_success_url = ""
+
     def __init__(self, run: InstanceList, task_id: str, index: Sequence[int], state: str, tries: int) -> None:
         self._run = run
         self.dag_id = run.dag_id
@@ -82,7 +84,8 @@ class InstanceList:
 class DagRun(InstanceList):
     ti: TaskInstance
     """The instance through which this attempt reads XComs."""
-    end_date = None
+    end_date = note = partition_key = triggering_user_name = None
+    consumed_asset_events = ()
     clear_number = 0
 
     def __init__(self, dag: DAG, run: RunInfo, channel: Channel) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from kubedag.channel import Channel
 from kubedag.definitions.context import Context
 from kubedag.definitions.expansion import Expansion
 from kubedag.definitions.node import TaskNode
+from kubedag.definitions.states import TaskInstanceState
 from kubedag.exceptions import AirflowException
 from kubedag.execution.context import build_context
 from kubedag.execution.dag_run import DagRun, InstanceRecord, as_pendulum
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 
 
 class TaskInstance(InstanceRecord, LoggingMixin):
-    log_url = ""
     is_mapped = property(lambda self: bool(self.map_indexes))
     logical_date = execution_date = property(lambda self: self.dag_run.logical_date)
 
@@ -74,6 +74,32 @@ class TaskInstance(InstanceRecord, LoggingMixin):
     def get_dagrun(self) -> DagRun:
         return self.dag_run
 
+    def get_task_states(
+        self,
+        dag_id: str,
+        map_index: int | None = None,
+        task_ids: Collection[str] | None = None,
+        task_group_id: str | None = None,
+        *,
+        run_ids: Collection[str] | None = None,
+    ) -> dict[str, dict[str, TaskInstanceState | None]]:
+        """Under this run's id, the state of each instance, named as in `load` or `load_2`."""
+        _refuse_other_runs("get_task_states", dag_id=dag_id != self.dag_id, run_ids={*(run_ids or ())} != {self.run_id})
+        wanted = {*(task_ids or ())}
+        if task_group_id:
+            wanted.update(task.task_id for task in self.node.dag.task_group_dict[task_group_id])
+        states = {
+            "_".join(map(str, (each.task_id, *each.map_indexes))): each.state
+            for each in self.dag_run.get_task_instances()
+            if (each.task_id in wanted or not (task_ids or task_group_id)) and map_index in (None, each.map_index)
+        }
+        return {self.run_id: states} if states else {}
+
+    def get_ti_count(self, *args: Any, states: Collection[str] | None = None, **kwargs: Any) -> int:
+        """How many of the instances that `get_task_states` gives are in one of `states`."""
+        found = self.get_task_states(*args, **kwargs).get(self.run_id, {})
+        return sum(not states or (state or "null") in states for state in found.values())
+
     def position_in(self, expansion: Expansion) -> int:
         if expansion not in self.node.expansion_path:
             raise AirflowException(f"Task {self.task_id!r} is outside the mapped group whose argument it uses")
@@ -95,13 +121,14 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         run_id: str | None = None,
     ) -> Any:
         """XComs of this run. One task with one value gives that value, and anything else a list."""
-        beyond = {
-            "dag_id": dag_id not in (None, self.dag_id),
-            "run_id": run_id not in (None, self.run_id),
-            "include_prior_dates": include_prior_dates,
-        }
-        if refused := [name for name, is_given in beyond.items() if is_given]:
-            raise AirflowException(f"xcom_pull reads only its own run, so {' and '.join(refused)} is not supported")
+        _refuse_other_runs(
+            "xcom_pull",
+            dag_id=dag_id not in (None, self.dag_id),
+            run_id=run_id not in (None, self.run_id),
+            include_prior_dates=include_prior_dates,
+        )
+        if not isinstance(key, str):
+            raise TypeError(f"xcom_pull needs the name of an XCom as its key, not {key!r}")
         if task_ids is None:
             task_ids = self._holder_of(key)
         return pull(self._values, task_ids, key, map_indexes, default)
@@ -117,3 +144,8 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         if is_own and (value := self.outputs.read_back(key)) is not ABSENT:
             return [value]
         return self.inputs.pull(task_id, key, map_index)
+
+
+def _refuse_other_runs(method: str, **reaches_beyond: bool) -> None:
+    if refused := [name for name, does in reaches_beyond.items() if does]:
+        raise AirflowException(f"{method} reads only its own run, so {' and '.join(refused)} is not supported")

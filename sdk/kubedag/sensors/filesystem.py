@@ -5,12 +5,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from kubedag.connections import Connection
 from kubedag.definitions.context import Context
-from kubedag.exceptions import AirflowNotFoundException
+from kubedag.operators.hooks import FSHook
 from kubedag.sensors.base import BaseSensorOperator
-
-_DEFAULT_CONNECTION = "fs_default"
 
 
 class FileSensor(BaseSensorOperator):
@@ -22,7 +19,7 @@ class FileSensor(BaseSensorOperator):
         self,
         *,
         filepath: str | Path,
-        fs_conn_id: str = _DEFAULT_CONNECTION,
+        fs_conn_id: str = FSHook.default_conn_name,
         recursive: bool = False,
         deferrable: bool = False,
         **kwargs: Any,
@@ -36,13 +33,7 @@ class FileSensor(BaseSensorOperator):
 
     @property
     def path(self) -> str:
-        try:
-            base = Connection.get(self.fs_conn_id).extra_dejson.get("path", "")
-        except AirflowNotFoundException:
-            if self.fs_conn_id != _DEFAULT_CONNECTION:
-                raise
-            base = "/"
-        return str(Path(base, self.filepath))
+        return str(Path(FSHook(self.fs_conn_id).get_path(), self.filepath))
 
     def poke(self, context: Context) -> bool:
         self.log.info("Looking for %s", self.path)

@@ -8,7 +8,8 @@ from importlib import import_module
 from random import random
 from typing import Any
 
-__all__ = ["datetime", "datetime_diff_for_humans", "ds_add", "ds_format", "json", "random", "time", "timedelta", "uuid"]
+__all__ = ["datetime", "datetime_diff_for_humans", "ds_add", "ds_format", "ds_format_locale"]
+__all__ += ["json", "random", "time", "timedelta", "uuid"]
 
 
 def ds_add(ds: str, days: int) -> str:
@@ -18,6 +19,12 @@ def ds_add(ds: str, days: int) -> str:
 
 def ds_format(ds: str, input_format: str, output_format: str) -> str:
     return datetime.strptime(str(ds), input_format).strftime(output_format)
+
+
+def ds_format_locale(ds: str, input_format: str, output_format: str, locale: str | None = None) -> str:
+    """`output_format` is a pattern of Babel's, such as "d MMMM yyyy". The image must have the babel package."""
+    moment = datetime.strptime(str(ds), input_format)
+    return str(import_module("babel.dates").format_datetime(moment, output_format, locale=locale or "en_US"))
 
 
 def datetime_diff_for_humans(dt: datetime, since: datetime | None = None) -> str:

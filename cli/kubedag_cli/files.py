@@ -77,16 +77,14 @@ def read_all(path: Path) -> list[DagFile]:
     """A file, or those in a folder that mention kubedag or Airflow."""
     if not path.is_dir():
         return [read(path)]
-    found = []
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(
-            name for name in subfolders if name[0] != "." and not Path(folder, name, "pyvenv.cfg").exists()
-        )
-        for file in (Path(folder, name) for name in sorted(names) if name[0] != "."):
-            marker = rb"\b(airflow|kubedag)\b" if file.suffix == ".py" else API_VERSION.encode()
-            if file.suffix in (".py", *_YAML) and re.search(marker, file.read_bytes()):
-                found.append(read(file))
-    return found
+    from kubedag.loading import files_in, mentions_dags
+
+    def holds_dags(file: Path) -> bool:
+        if file.suffix in _YAML:
+            return API_VERSION.encode() in file.read_bytes()
+        return file.suffix == ".py" and mentions_dags(file)
+
+    return [read(file) for file in files_in(path) if holds_dags(file)]
 
 
 def read(path: Path) -> DagFile:

@@ -132,6 +132,9 @@ class InstanceState(TypedDict):
     index: list[int]
     state: str
     tries: int
+    started: NotRequired[float]
+    """Of its last attempt, in Unix seconds."""
+    ended: NotRequired[float]
 
 
 def length_name(subscripts: Subscripts) -> str:

@@ -200,3 +200,23 @@ def test_a_connections_password_is_left_out_of_the_log(write):
     done = kubedag("run", path, "--logs", "--env=AIRFLOW_CONN_DB=postgres://ada:hunter2secret@db/shop")
     assert all(f"{how} ***" in done.stderr for how in ("printed", "logged", "echoed"))
     assert "hunter2secret" not in done.stderr
+
+
+def test_a_dag_callback_sees_how_long_each_instance_took(write, tmp_path):
+    path = write(f"""
+        import json, time
+        from airflow import DAG
+        from airflow.decorators import task
+
+        def summarize(context):
+            (ti,) = context["dag_run"].get_task_instances()
+            facts = [ti.duration, (ti.end_date - ti.start_date).total_seconds(), str(ti.id)]
+            open("{tmp_path}/facts", "w").write(json.dumps(facts))
+
+        with DAG("timed", on_success_callback=summarize):
+            task(task_id="nap")(lambda ti: time.sleep(0.3) or str(ti.id))()
+    """)
+    report = Report(kubedag("run", path, "--json"))
+    duration, between, identity = json.loads((tmp_path / "facts").read_text())
+    assert 0.3 <= duration == pytest.approx(between, abs=0.001)
+    assert identity == report.value("nap")

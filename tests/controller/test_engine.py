@@ -139,3 +139,16 @@ def test_work_grows_with_the_instances_and_not_with_their_product(monkeypatch):
         run.end(instance)
     assert len(run.instances(State.QUEUED)) == 300
     assert len(verdicts) <= 5 * 300
+
+
+def test_a_group_task_expands_with_its_neighbour_without_waiting_for_an_outer_task():
+    outer = {"id": "list"}, {"id": "slow"}
+    inner = {"id": "a", "group": "g"}, {"id": "b", "group": "g", "after": ["a", "slow"], "triggerRule": "one_success"}
+    gate = {"id": "gate"}
+    groups = [{"id": "g", "expand": {"x": {"fromTask": "list"}}}]
+    run = Simulation(*outer, gate, inner[0] | {"after": ["gate"]}, inner[1], groups=groups)
+    run.play("list", **listing(2))
+    run.play("gate")
+    assert {"b[0]", "b[1]"} <= run.states().keys()
+    run.play("a[1]")
+    assert (run.states()["b[0]"], run.states()["b[1]"], run.states()["slow"]) == ("pending", "queued", "queued")

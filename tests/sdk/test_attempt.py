@@ -10,10 +10,10 @@ from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
-from tests.sdk.support import Recorder, attempt
 
 from kubedag import DAG, BaseNotifier, BaseOperator, BashOperator, Param, task
 from kubedag.exceptions import AirflowFailException, AirflowSkipException
+from tests.sdk.support import Recorder, attempt
 
 
 def single(function, **settings):

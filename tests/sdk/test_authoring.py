@@ -4,7 +4,6 @@ import time
 from datetime import timedelta
 
 import pytest
-from tests.sdk.support import outcome
 
 import kubedag
 from kubedag import (
@@ -29,6 +28,7 @@ from kubedag import (
 )
 from kubedag.compiler import compile_dag
 from kubedag.exceptions import AirflowException, DuplicateTaskIdFound, ParamValidationError
+from tests.sdk.support import outcome
 
 
 @task

@@ -4,10 +4,10 @@ import json
 import sqlite3
 
 import pytest
-from tests.sdk.support import Recorder, attempt, outcome, run_info
 
 from kubedag.execution import load_dag
 from kubedag.loading import load_file
+from tests.sdk.support import Recorder, attempt, outcome, run_info
 
 PIPELINE = """
 from airflow.providers.common.sql.operators.sql import BranchSQLOperator, SQLCheckOperator, SQLExecuteQueryOperator

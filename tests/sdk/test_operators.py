@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from datetime import time as clock
 
 import pytest
-from tests.sdk.support import Recorder, attempt, outcome
 
 from kubedag import (
     DAG,
@@ -26,6 +25,7 @@ from kubedag import (
 )
 from kubedag.definitions.context import Context
 from kubedag.templating.environment import environment, render
+from tests.sdk.support import Recorder, attempt, outcome
 
 FRIDAY = datetime(2026, 1, 2, 23, 30, tzinfo=UTC)
 

@@ -3,9 +3,9 @@
 from fractions import Fraction
 
 import pytest
-from tests.xcom.support import store
 
 from kubedag.xcom import BaseXCom, decode, from_backend, through_backend
+from tests.xcom.support import store
 
 FACTS = {"key": "k", "task_id": "t", "dag_id": "d", "run_id": "r", "map_index": -1}
 

@@ -3,9 +3,9 @@
 import tracemalloc
 
 import pytest
-from tests.xcom.support import store
 
 from kubedag.xcom import decode, encode, layout, view
+from tests.xcom.support import store
 
 
 @pytest.mark.parametrize("item", ["x" * 500, b"x" * 500, ("x" * 500,)], ids=["text", "bytes", "tuple"])

@@ -17,10 +17,10 @@ from dateutil import tz
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markupsafe import Markup
-from tests.xcom.samples import SAMPLES, Parcel, Point
-from tests.xcom.support import MemoryObjects, assert_same, store
 
 from kubedag.xcom import Unstorable, decode, to_plain, view
+from tests.xcom.samples import SAMPLES, Parcel, Point
+from tests.xcom.support import MemoryObjects, assert_same, store
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 texts = st.text(st.sampled_from('!a"{,\n\\é😀\ud83d\ude00'), max_size=4) | st.sampled_from(["!tuple", "!dict"])

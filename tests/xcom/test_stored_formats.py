@@ -5,10 +5,10 @@ from base64 import b64decode
 from pathlib import Path
 
 import pytest
-from tests.xcom.samples import SAMPLES
-from tests.xcom.support import MemoryObjects, assert_same
 
 from kubedag.xcom import decode
+from tests.xcom.samples import SAMPLES
+from tests.xcom.support import MemoryObjects, assert_same
 
 ENTRIES = [json.loads(line) for line in (Path(__file__).parent / "stored/version_1.jsonl").read_text().splitlines()]
 

@@ -5,10 +5,10 @@ import random
 import sys
 
 import pytest
-from tests.xcom.samples import SAMPLES
-from tests.xcom.support import store
 
 from kubedag.xcom import Unreadable, classes, decode, to_plain, trust_folder, view
+from tests.xcom.samples import SAMPLES
+from tests.xcom.support import store
 
 SHAPES = "import dataclasses\n@dataclasses.dataclass\nclass Box:\n    n: int\n"
 ALLOWED = "AIRFLOW__CORE__ALLOWED_DESERIALIZATION_CLASSES"

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from kubedag.version import __version__
 from kubedag.wire import PROTOCOL, InstanceState, ValuePage
+from kubedag_controller.engine.instance import Instance
 from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.live import Worker
 from kubedag_controller.runs.reader import is_object_name
@@ -76,8 +77,8 @@ class RunnerApi:
     async def _states(self, worker: Worker, body: Any) -> list[InstanceState]:
         task = messages.States.model_validate(body).task
         engine = worker.live.engine
-        states: list[InstanceState] = [
-            {"task": node.id, "index": list(each.index), "state": each.state.value, "tries": each.tries}
+        states = [
+            _state_of(each)
             for node in engine.graph.ordered
             if task in (None, node.id)
             for each in engine.table.under(node, ())
@@ -94,6 +95,17 @@ class RunnerApi:
         if sign.method == "PUT":
             _require_own(worker, sign.object)
         return {"url": await self._conductor.store.url(sign.method, _key(worker, sign.object))}
+
+
+def _state_of(instance: Instance) -> InstanceState:
+    state = InstanceState(
+        task=instance.node.id, index=list(instance.index), state=instance.state.value, tries=instance.tries
+    )
+    if instance.attempts:
+        state["started"] = instance.attempts[-1].started
+        if (ended := instance.attempts[-1].ended) is not None:
+            state["ended"] = ended
+    return state
 
 
 def _key(worker: Worker, name: str) -> str:

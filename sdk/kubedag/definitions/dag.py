@@ -154,6 +154,10 @@ class DAG(OwnOptions):
         return str(Path(self.fileloc).absolute().parent)
 
     @property
+    def relative_fileloc(self) -> str:
+        return Path(self.fileloc).name
+
+    @property
     def template_folders(self) -> list[Path]:
         """Where template files are looked for. Relative search paths start at the DAG's own folder."""
         return [Path(self.folder, each) for each in (".", *self.template_searchpath)]

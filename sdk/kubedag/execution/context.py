@@ -87,6 +87,7 @@ def _from_airflow_2(run: DagRun) -> dict[str, Callable[[], Any]]:
     names: dict[str, Callable[[], Any]] = {
         "prev_execution_date_success": lambda: None,
         "triggering_dataset_events": dict,
+        "conf": lambda: import_module("kubedag.airflow_compat.configuration").conf,
     }
     for name in ("execution_date", "next_execution_date", "prev_execution_date"):
         names[name] = lambda: run.logical_date

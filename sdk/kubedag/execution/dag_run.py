@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import time
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
@@ -14,6 +15,8 @@ from kubedag.definitions.states import DagRunState, DagRunType, TaskInstanceStat
 from kubedag.wire import RETURN_KEY, RunInfo
 
 if TYPE_CHECKING:
+    import uuid
+
     import pendulum
 
     from kubedag.definitions.dag import DAG
@@ -29,10 +32,16 @@ def as_pendulum(moment: datetime) -> pendulum.DateTime:
     return pendulum.instance(moment).in_timezone("UTC")
 
 
+def _moment(seconds: float | None) -> pendulum.DateTime | None:
+    return None if seconds is None else as_pendulum(datetime.fromtimestamp(seconds, UTC))
+
+
 class InstanceRecord:
     """A task instance as others see it."""
 
     log_url = mark_success_url = ""
+    started: float | None = None
+    ended: float | None = None
 
     def __init__(self, run: InstanceList, task_id: str, index: Sequence[int], state: str, tries: int) -> None:
         self._run = run
@@ -44,6 +53,25 @@ class InstanceRecord:
         self.map_index = index[-1] if index else -1
         self.state = STATES.get(state)
         self.try_number = tries
+
+    @property
+    def id(self) -> uuid.UUID:
+        import uuid
+
+        name = f"{self.dag_id}/{self.run_id}/{self.task_id}/{self.map_indexes}/{self.try_number}"
+        return uuid.uuid5(uuid.NAMESPACE_URL, name)
+
+    @property
+    def start_date(self) -> pendulum.DateTime | None:
+        return _moment(self.started)
+
+    @property
+    def end_date(self) -> pendulum.DateTime | None:
+        return _moment(self.ended)
+
+    @property
+    def duration(self) -> float | None:
+        return None if self.started is None else (self.ended or time.time()) - self.started
 
     def current_state(self) -> TaskInstanceState | None:
         return self.state
@@ -119,8 +147,12 @@ class DagRun(InstanceList):
         return self.ti.xcom_pull(task_ids, key=key, **options)
 
     def _instances(self, task_id: str | None) -> list[InstanceRecord]:
-        states = self._channel.states(task_id)
-        return [InstanceRecord(self, each["task"], each["index"], each["state"], each["tries"]) for each in states]
+        records = []
+        for each in self._channel.states(task_id):
+            record = InstanceRecord(self, each["task"], each["index"], each["state"], each["tries"])
+            record.started, record.ended = each.get("started"), each.get("ended")
+            records.append(record)
+        return records
 
     def __repr__(self) -> str:
         return f"<DagRun: {self.dag_id} {self.run_id}>"

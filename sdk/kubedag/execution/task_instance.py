@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Collection, Iterable
-from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kubedag.channel import Channel
 from kubedag.definitions.context import Context
@@ -16,16 +14,13 @@ from kubedag.definitions.node import TaskNode
 from kubedag.definitions.states import TaskInstanceState
 from kubedag.exceptions import AirflowException
 from kubedag.execution.context import build_context
-from kubedag.execution.dag_run import DagRun, InstanceRecord, as_pendulum
+from kubedag.execution.dag_run import DagRun, InstanceRecord
 from kubedag.execution.inputs import Inputs
 from kubedag.execution.outputs import Outputs
 from kubedag.execution.pulling import pull
 from kubedag.execution.selection import ABSENT
 from kubedag.logs import LoggingMixin
 from kubedag.wire import RETURN_KEY, Assignment, RunInfo
-
-if TYPE_CHECKING:
-    import pendulum
 
 
 class TaskInstance(InstanceRecord, LoggingMixin):
@@ -45,24 +40,11 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         self.pool = node.pool
         self.queue = node.queue
         self.hostname = os.uname().nodename
-        self.first_started = assignment["first_started"]
-        self.ended: float | None = None
+        self.started = self.first_started = assignment["first_started"]
         self.inputs = Inputs(node, assignment, channel)
         self.outputs = Outputs(node, run, assignment, channel)
         self.skipped: set[str] = set()
         """The downstream tasks that it rules out."""
-
-    @cached_property
-    def start_date(self) -> pendulum.DateTime:
-        return as_pendulum(datetime.fromtimestamp(self.first_started, UTC))
-
-    @property
-    def end_date(self) -> pendulum.DateTime | None:
-        return None if self.ended is None else as_pendulum(datetime.fromtimestamp(self.ended, UTC))
-
-    @property
-    def duration(self) -> float:
-        return (self.ended or time.time()) - self.first_started
 
     @cached_property
     def context(self) -> Context:

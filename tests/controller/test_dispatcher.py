@@ -50,11 +50,11 @@ def test_a_task_at_its_own_limit_does_not_hold_up_others():
 def test_a_small_run_gets_the_next_free_place_from_a_wide_one(reuse):
     dispatcher = Dispatcher(max_workers=3)
     submit(dispatcher, wide("wide", 100, reusePods=reuse))
-    slots = dispatcher.plan(0).launch
+    slots = dispatcher.plan(0).launch + dispatcher.plan(5).launch
     submit(dispatcher, {"id": "small"})
-    assert dispatcher.plan(0).launch == []
+    assert dispatcher.plan(5).launch == []
     finish(dispatcher, slots[0])
-    assert titles(dispatcher.plan(0).launch) == ["small"]
+    assert titles(dispatcher.plan(5).launch) == ["small"]
 
 
 def test_with_more_runs_than_workers_reused_ones_take_turns():
@@ -67,6 +67,25 @@ def test_with_more_runs_than_workers_reused_ones_take_turns():
     finish(dispatcher, slot)
     plan = dispatcher.plan(MIN_TURN_SECONDS)
     assert (plan.evict, titles(plan.launch)) == ([slot], ["second"])
+
+
+@pytest.mark.parametrize(
+    ("width", "seconds", "workers"), [(100, 0.01, 1), (500, 0.01, 3), (100_000, 0.01, 16), (20, 9, 16)]
+)
+def test_reused_workers_follow_the_work_that_is_left(width, seconds, workers):
+    dispatcher = Dispatcher(max_workers=99)
+    submit(dispatcher, wide("map", width, reusePods=True))
+    plan = dispatcher.plan(0)
+    (first,) = plan.launch
+    assert plan.undecided
+    first.warm, first.began = True, 1
+    assert 1 + len(dispatcher.plan(1 + seconds).launch) == workers
+
+
+def test_a_slow_start_is_not_waited_for():
+    dispatcher = Dispatcher(max_workers=99)
+    submit(dispatcher, wide("map", 5, reusePods=True))
+    assert [len(dispatcher.plan(now).launch) for now in (0, 1, 4)] == [1, 0, 4]
 
 
 @pytest.mark.parametrize("seed", range(150))

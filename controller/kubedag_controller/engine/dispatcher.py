@@ -5,13 +5,14 @@ Usage is derived from the workers that exist, so a slot cannot leak.
 
 import heapq
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Final
 
 from kubedag_controller.engine.graph import Node
 from kubedag_controller.engine.instance import Index, Instance, State
+from kubedag_controller.engine.ramp import Pace, wants_another
 
 # A reused worker is safe from runs that have none for this long, so that a full cluster still gets work done.
 MIN_TURN_SECONDS: Final = 10
@@ -30,6 +31,9 @@ class Slot:
     instance: Instance | None = None
     warm: bool = False
     """Its worker has started and asked for work."""
+    began: float | None = None
+    """When its worker got the instance."""
+    served: int = 0
 
 
 @dataclass
@@ -39,6 +43,8 @@ class Plan:
     """Idle slots that have an instance again."""
     evict: list[Slot] = field(default_factory=list)
     """Slots that were removed, to make room or because a warm worker took their instance."""
+    undecided: bool = False
+    """A backlog may be worth more workers soon, so plan again even if nothing happens."""
 
 
 @dataclass(eq=False)
@@ -51,6 +57,7 @@ class _Queue:
     idle: dict[Slot, None] = field(default_factory=dict)
     by_node: Counter[Node] = field(default_factory=Counter)
     held: set[Instance] = field(default_factory=set)
+    paces: defaultdict[Node, Pace] = field(default_factory=lambda: defaultdict(Pace))
     last_turn: int = 0
 
     def head(self) -> Instance | None:
@@ -65,6 +72,15 @@ class _Queue:
             else:
                 return instance
         return None
+
+    def wants_another(self, node: Node, now: float) -> bool:
+        alike = [slot for slot in self.busy if slot.shape == node.shape]
+        return wants_another(
+            backlog=len(self.heap),
+            pace=self.paces[node],
+            working=[now - slot.began for slot in alike if slot.began is not None],
+            starting=[0 if slot.warm else now - slot.since for slot in alike if slot.began is None],
+        )
 
     def unpark(self, node: Node) -> None:
         if parked := self.parked.get(node):
@@ -102,12 +118,20 @@ class Dispatcher:
         self._hold(slot, instance)
         return slot
 
+    def finish(self, slot: Slot, now: float) -> None:
+        """The slot's worker has reported, and can take more."""
+        # A worker's first instance also pays for importing the DAG.
+        if slot.instance and slot.began is not None and slot.served:
+            self._queues[slot.run].paces[slot.instance.node].record(now - slot.began)
+        slot.served += 1
+        self.vacate(slot)
+
     def vacate(self, slot: Slot) -> None:
         """The slot's instance no longer needs it. If that is still or again queued, it keeps its place in line."""
         queue, instance = self._queues[slot.run], slot.instance
         if instance is None:
             return
-        slot.instance = None
+        slot.instance = slot.began = None
         del queue.busy[slot]
         queue.idle[slot] = None
         queue.held.remove(instance)
@@ -148,6 +172,9 @@ class Dispatcher:
             self._hold(slot, instance)
             plan.feed.append(slot)
             return True
+        if instance.node.spec.reuse_pods and not queue.wants_another(instance.node, now):
+            plan.undecided = True
+            return False
         if len(queue.busy) + len(queue.idle) >= queue.limit:
             self._evict(next(iter(queue.idle)), plan)
         elif self._workers >= self._max_workers:

@@ -11,6 +11,7 @@ from kubedag_controller.background import Background
 from kubedag_controller.engine.dispatcher import Dispatcher, Slot
 from kubedag_controller.engine.facts import Ended, Fact, Started, Woke
 from kubedag_controller.engine.instance import Instance, State
+from kubedag_controller.engine.ramp import RECHECK_SECONDS
 from kubedag_controller.runs.assignment import assignment_for
 from kubedag_controller.runs.live import LiveRun, Worker
 from kubedag_controller.runs.run import Run, attempt_folder
@@ -51,6 +52,7 @@ class Conductor:
         self.term = term
         self._background = background
         self._dispatcher = Dispatcher(max_workers=max_workers)
+        self._recheck: asyncio.TimerHandle | None = None
 
     def open(self, run: Run, survivors: Iterable[Survivor] = ()) -> LiveRun:
         """Carry on with a new or loaded run. Survivors that it has use for are among its workers afterwards."""
@@ -145,14 +147,16 @@ class Conductor:
         self._hand_over(worker, instance)
 
     def _hand_over(self, worker: Worker, instance: Instance) -> None:
+        assert worker.slot
         worker.attempt = instance.attempts[-1]
+        worker.slot.began = worker.attempt.started
         worker.folder = attempt_folder(instance, worker.attempt)
 
     def _finish(self, worker: Worker, result: Result, *, keep: bool) -> None:
         assert worker.attempt and worker.slot
         attempt, worker.attempt, worker.folder = worker.attempt, None, None
         if keep:
-            self._dispatcher.vacate(worker.slot)
+            self._dispatcher.finish(worker.slot, time.time())
         else:
             self._dismiss(worker)
         self._apply(worker.live, Ended(time.time(), attempt.id, result))
@@ -187,6 +191,8 @@ class Conductor:
 
     def _dispatch(self) -> None:
         plan = self._dispatcher.plan(time.time())
+        if plan.undecided and self._recheck is None:
+            self._recheck = asyncio.get_running_loop().call_later(RECHECK_SECONDS, self._dispatch_again)
         for slot in plan.evict:
             self._release(_live(slot).workers[slot])
         for slot in plan.feed:
@@ -197,6 +203,10 @@ class Conductor:
             assert instance
             worker = self._enlist(live, slot, instance, self.launcher.name(live.run, instance))
             self._background.spawn(self._launch(worker, instance))
+
+    def _dispatch_again(self) -> None:
+        self._recheck = None
+        self._dispatch()
 
     def _enlist(self, live: LiveRun, slot: Slot, instance: Instance, name: str) -> Worker:
         worker = live.workers[slot] = Worker(name, live, instance.node, slot)

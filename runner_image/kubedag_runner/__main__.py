@@ -69,6 +69,9 @@ def main() -> None:
             serve(client, Path(folder))
     except Refused as error:
         sys.exit(f"kubedag: {error}")
+    # Nothing is left to do, and a thread that the DAG's import started must not keep the Pod alive.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":

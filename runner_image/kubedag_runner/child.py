@@ -1,6 +1,7 @@
 """The forked process in which one attempt runs."""
 
 import atexit
+import gc
 import json
 import os
 import signal
@@ -58,8 +59,12 @@ def _detach(log: int, scratch: Path | None) -> None:
 
 
 def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int) -> None:
+    # Imports make many objects and no garbage.
+    gc.disable()
     from kubedag.execution import run_attempt
 
+    gc.freeze()
+    gc.enable()
     lock = threading.Lock()
     with os.fdopen(pipe, "wb") as messages:
 

@@ -6,7 +6,7 @@ import json
 import logging
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final
 
 from kubedag.wire import Result
@@ -28,6 +28,7 @@ _Key = tuple[str, str]
 
 _LOG_TAIL: Final = 4096
 _SLOW_START: Final = 60
+_EXIT_SECONDS: Final = 10
 
 
 @dataclass
@@ -39,7 +40,8 @@ class _Pod:
     since: float = 0
     """When this kind of obstacle appeared."""
     deletion_deadline: float | None = None
-    ended: bool = False
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when its task's container has ended."""
 
 
 class PodLauncher:
@@ -86,7 +88,14 @@ class PodLauncher:
     async def remove(self, worker: Worker) -> None:
         # A Pod that is still being created is removed by `launch`, or the request might overtake this one.
         pod = self._pods.get(_key(worker))
-        if pod and pod.created and not await self._delete(_key(worker)):
+        if pod is None or pod.created is None:
+            return
+        if worker.reported and worker.folder is None:
+            # It is about to exit by itself, and a Pod that has ended costs its node less to delete.
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_EXIT_SECONDS):
+                    await pod.ended.wait()
+        if not await self._delete(_key(worker)):
             self._pods.pop(_key(worker), None)
 
     async def _delete(self, key: _Key) -> bool:
@@ -119,11 +128,12 @@ class PodLauncher:
     def observe(self, body: Body, deleted: bool) -> None:
         key = body["metadata"]["namespace"], body["metadata"]["name"]
         pod = self._pods.pop(key, None) if deleted else self._pods.get(key)
-        if pod is None or pod.worker.slot is None or pod.ended:
+        if pod is None or pod.ended.is_set():
             return
         if result := pod_status.ending(body) or (pod_status.DELETED if deleted else None):
-            pod.ended = True
-            self._background.spawn(self._report(pod.worker, result))
+            pod.ended.set()
+            if pod.worker.slot:
+                self._background.spawn(self._report(pod.worker, result))
             return
         pod.deletion_deadline = pod_status.deletion_deadline(body)
         obstacle = pod_status.obstacle(body)

@@ -104,6 +104,7 @@ class Conductor:
         if slot := worker.slot:
             slot.warm = True
             if report and worker.attempt and worker.attempt.id == report[0]:
+                worker.reported = True
                 self._finish(worker, report[1], keep=slot.reusable and not leaving)
             elif leaving and not worker.attempt:
                 self._dismiss(worker)

@@ -39,6 +39,7 @@ class Worker:
     """Handed to it and not yet reported."""
     folder: str | None = None
     """Where it may write. A stopped attempt keeps this, to store the end of its log."""
+    reported: bool = False
     waiting_for: str | None = None
     """Why it has not started."""
     fed: asyncio.Event = field(default_factory=asyncio.Event)

@@ -31,12 +31,12 @@ spec:
     - name: Duration
       type: string
       jsonPath: .status.duration
-    - name: Message
-      type: string
-      jsonPath: .status.message
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.message
     schema:
       openAPIV3Schema:
         description: One run of a DAG. It keeps the version of the DAG that it began with.

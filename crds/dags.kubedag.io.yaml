@@ -28,12 +28,12 @@ spec:
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
-    - name: Message
-      type: string
-      jsonPath: .status.conditions[?(@.type=="Ready")].message
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
     schema:
       openAPIV3Schema:
         description: 'A pipeline: tasks, and the order and values between them.'

@@ -44,7 +44,7 @@ def _column(name: str, path: str, kind: str = "string") -> Schema:
     return {"name": name, "type": kind, "jsonPath": path}
 
 
-def _crd(kind: str, description: str, spec: Schema, status: Schema, columns: list[Schema]) -> Schema:
+def _crd(kind: str, description: str, spec: Schema, status: Schema, columns: list[Schema], message: str) -> Schema:
     plural = f"{kind.lower()}s"
     root = {
         "description": description,
@@ -57,7 +57,11 @@ def _crd(kind: str, description: str, spec: Schema, status: Schema, columns: lis
         "served": True,
         "storage": True,
         "subresources": {"status": {}},
-        "additionalPrinterColumns": [*columns, _column("Age", ".metadata.creationTimestamp", "date")],
+        "additionalPrinterColumns": [
+            *columns,
+            _column("Age", ".metadata.creationTimestamp", "date"),
+            _column("Message", message),
+        ],
         "schema": {"openAPIV3Schema": root},
     }
     return {
@@ -86,8 +90,8 @@ def definitions() -> list[Schema]:
                 _column("Schedule", ".spec.schedule"),
                 _column("Tasks", ".status.tasks", "integer"),
                 _column("Ready", f"{ready}.status"),
-                _column("Message", f"{ready}.message"),
             ],
+            f"{ready}.message",
         ),
         _crd(
             "DAGRun",
@@ -99,8 +103,8 @@ def definitions() -> list[Schema]:
                 _column("Phase", ".status.phase"),
                 _column("Progress", ".status.progress"),
                 _column("Duration", ".status.duration"),
-                _column("Message", ".status.message"),
             ],
+            ".status.message",
         ),
     ]
 

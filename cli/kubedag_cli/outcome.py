@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import AsyncIterator
 from typing import Final
 
 from kubedag.wire import RETURN_KEY
@@ -20,8 +21,11 @@ _CONTROL: Final = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9
 
 
 def _title(instance: InstanceView) -> str:
-    label = f" ({instance['label']})" if instance["label"] else ""
-    return instance["task"] + "".join(f"[{position}]" for position in instance["index"]) + label
+    return instance["title"] + (f" ({instance['label']})" if instance["label"] else "")
+
+
+def _log(reader: Reader, instance: InstanceView, *, last_chunks: int = 0) -> AsyncIterator[bytes]:
+    return reader.log(instance["task"], instance["index"], callback=instance["callback"], last_chunks=last_chunks)
 
 
 def _clean(text: str) -> str:
@@ -29,10 +33,10 @@ def _clean(text: str) -> str:
 
 
 async def print_failures(reader: Reader, task: str | None) -> None:
-    failures = await reader.instances(0, _FAILURES + 1, state="failed", task=task)
+    failures = await reader.instances(0, _FAILURES + 1, state="failed", task=task, callbacks=True)
     for instance in failures[:_FAILURES]:
         traceback = instance["traceback"].strip()
-        chunks = [chunk async for chunk in reader.log(instance["task"], instance["index"], last_chunks=2)]
+        chunks = [chunk async for chunk in _log(reader, instance, last_chunks=2)]
         lines = b"".join(chunks).decode(errors="replace").splitlines()
         tail = "\n".join(lines[-(_LOG_LINES + traceback.count("\n")) :])
         tries = f" after {instance['tries']} tries" if instance["tries"] > 1 else ""
@@ -44,11 +48,11 @@ async def print_failures(reader: Reader, task: str | None) -> None:
 
 async def print_logs(reader: Reader, task: str | None) -> None:
     offset = 0
-    while page := await reader.instances(offset, MAX_PAGE, task=task):
+    while page := await reader.instances(offset, MAX_PAGE, task=task, callbacks=True):
         offset += len(page)
         for instance in (each for each in page if each["tries"]):
             heading = f"--- {_title(instance)}\n"
-            async for chunk in reader.log(instance["task"], instance["index"]):
+            async for chunk in _log(reader, instance):
                 sys.stderr.write(heading + _clean(chunk.decode(errors="replace")))
                 heading = ""
 

@@ -33,15 +33,19 @@ class RemoteReader:
         self._token, self._renew_at = "", 0.0
 
     async def instances(
-        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None
+        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None, callbacks: bool = False
     ) -> list[InstanceView]:
         page: list[InstanceView] = json.loads(
-            await self._get("instances", offset=offset, limit=limit, state=state, task=task)
+            await self._get("instances", offset=offset, limit=limit, state=state, task=task, callbacks=callbacks)
         )
         return page
 
-    async def log(self, task: str, index: list[int], *, last_chunks: int = 0) -> AsyncIterator[bytes]:
-        if log := await self._get("log", task=task, index=json.dumps(index), last_chunks=last_chunks):
+    async def log(
+        self, task: str, index: list[int], *, callback: int = 0, last_chunks: int = 0
+    ) -> AsyncIterator[bytes]:
+        if log := await self._get(
+            "log", task=task, index=json.dumps(index), callback=callback, last_chunks=last_chunks
+        ):
             yield log
 
     async def read(self, name: str, offset: int, size: int) -> bytes:

@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from kubedag_controller.cluster.config import Config
+from kubedag_controller.cluster.guard import allow_deep_json
 from kubedag_controller.cluster.lease import Deposed
 from kubedag_controller.cluster.operator import Operator
 from kubedag_controller.resources.problems import Invalid, parse
@@ -19,6 +20,7 @@ async def _run() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     # Only its own: at debug level, libraries would log credentials and signed URLs.
     logging.getLogger("kubedag_controller").setLevel(config.log_level.upper())
+    allow_deep_json()
     await Operator(config, os.environ["POD_NAME"]).run()
 
 

@@ -220,3 +220,29 @@ def test_a_dag_callback_sees_how_long_each_instance_took(write, tmp_path):
     duration, between, identity = json.loads((tmp_path / "facts").read_text())
     assert 0.3 <= duration == pytest.approx(between, abs=0.001)
     assert identity == report.value("nap")
+
+
+def test_a_dag_callback_that_fails_is_shown_with_its_log_and_does_not_fail_the_run(write):
+    path = write("""
+        from kubedag import DAG, EmptyOperator
+
+        def announce(context):
+            print("calling the chat server")
+            raise ConnectionError("it is down")
+
+        with DAG("announced", on_success_callback=announce):
+            EmptyOperator(task_id="work")
+    """)
+    done = kubedag("run", path)
+    assert done.returncode == 0
+    assert "the success callback of the DAG failed: ConnectionError: it is down" in done.stderr
+    assert "calling the chat server" in done.stderr
+
+
+def test_a_run_that_waits_for_a_retry_says_so_and_why(write):
+    path = write(
+        YAML + "    - {id: a, bash: 'exit $((2 - {{ ti.try_number }}))', retries: 1, retryDelay: 2s}\n", "d.yaml"
+    )
+    done = kubedag("run", path)
+    assert done.returncode == 0
+    assert re.search(r"a is retried at 20\S+Z: .*\b1\b", done.stderr), done.stderr

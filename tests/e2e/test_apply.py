@@ -86,6 +86,17 @@ def test_a_conf_that_is_hard_to_check_fails_only_its_own_run(release, kubectl, s
     assert ended(kubectl, start(kubectl, {"id": "a", "empty": True}))["phase"] == "Succeeded"
 
 
+def test_an_object_too_deep_for_a_default_json_parser_fails_only_itself(kubectl):
+    name = unique("deep")
+    text = json.dumps(run_resource(name, "any", conf={"p": "DEEP"})).replace('"DEEP"', "[" * 3000 + "]" * 3000)
+    kubectl("create", "--filename", "-", "--validate=false", stdin=text)
+    try:
+        kubectl("wait", "--for=condition=Failed", f"dagrun/{name}")
+        assert "nested more than" in kubectl("get", f"dagrun/{name}", "--output=jsonpath={.status.message}")
+    finally:
+        kubectl("delete", f"dagrun/{name}")
+
+
 def test_a_dag_and_its_run_in_one_file(release, kubectl):
     kubectl("apply", "-f", ROOT / "examples/word_count.yaml")
     kubectl("wait", "--for=condition=Complete", "--timeout=2m", "dagrun/word-count-1")

@@ -47,7 +47,7 @@ def test_a_failure_shows_its_traceback_and_large_values_come_whole(kubedag, writ
     path = write("""
         from kubedag import DAG, task
 
-        with DAG("mixed"):
+        with DAG("mixed", on_failure_callback=lambda context: {}["no channel"]):
             task(task_id="large")(lambda params: [params["number"], "x" * 9_000_000])()
 
             @task
@@ -59,3 +59,4 @@ def test_a_failure_shows_its_traceback_and_large_values_come_whole(kubedag, writ
     report = Report(kubedag("run", path, "--cluster", "--json", '--conf={"number": 1.0}'))
     assert repr(report.value("large")) == repr([1.0, "x" * 9_000_000])
     assert 'pipeline.py", line 8, in broken\n    raise ValueError("no luck")' in report.stderr
+    assert "the failure callback of the DAG failed: KeyError: 'no channel'" in report.stderr

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import signal
+import sys
 from collections.abc import Iterator
 from typing import Final
 
@@ -12,6 +13,7 @@ logger = logging.getLogger(__name__)
 
 # Well within the time that the Lease is trusted for.
 CPU_SECONDS: Final = 4
+_SAFE_DEPTH: Final = 1000
 
 
 class _OutOfTime(BaseException):
@@ -22,11 +24,18 @@ def _interrupt(*_: object) -> None:
     raise _OutOfTime
 
 
+def allow_deep_json() -> None:
+    """The API server stores JSON up to 10,000 deep, and one object that cannot be parsed breaks every list."""
+    sys.setrecursionlimit(10_000 + _SAFE_DEPTH)
+
+
 @contextlib.contextmanager
 def reading_user_input(seconds: float = CPU_SECONDS) -> Iterator[None]:
     """Whatever goes wrong in the block, which must not await, is Invalid. A timer can interrupt even a regex."""
     signal.signal(signal.SIGVTALRM, _interrupt)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    depth = sys.getrecursionlimit()
+    sys.setrecursionlimit(_SAFE_DEPTH)
     try:
         yield
     except Invalid:
@@ -40,3 +49,4 @@ def reading_user_input(seconds: float = CPU_SECONDS) -> Iterator[None]:
         raise Invalid(f"it cannot be read: {error!r}") from None
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        sys.setrecursionlimit(depth)

@@ -54,6 +54,12 @@ class Engine:
         return None if self.ended is not None else min(times, default=None)
 
     @property
+    def next_retry(self) -> Instance | None:
+        """The instance that the next timer is for, if that is a retry."""
+        instance = self._timers[0][2] if self._timers else None
+        return instance if instance and instance.state is State.UP_FOR_RETRY else None
+
+    @property
     def _deadline(self) -> float | None:
         timeout = self.graph.spec.run_timeout
         return None if timeout is None or self.reason or self.success is not None else self.started + timeout

@@ -78,7 +78,8 @@ class Instance:
 
     @property
     def error(self) -> str:
-        return self.note or (result.get("error", "") if (result := self.result) else "")
+        reported = result.get("error", "") if (result := self.result) else ""
+        return reported if self.callback else self.note or reported
 
     @property
     def title(self) -> str:

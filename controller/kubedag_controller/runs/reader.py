@@ -25,6 +25,9 @@ class InstanceView(TypedDict):
     state: str
     tries: int
     label: str
+    callback: int
+    """Its number, if it is a callback that ran in a Pod of its own. Otherwise 0."""
+    title: str
     xcom: dict[str, Stored]
     error: str
     traceback: str
@@ -32,11 +35,11 @@ class InstanceView(TypedDict):
 
 class Reader(Protocol):
     async def instances(
-        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None
+        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None, callbacks: bool = False
     ) -> list[InstanceView]:
         """A page of instances, upstream tasks first. It may be short; an empty one is the end."""
 
-    def log(self, task: str, index: list[int], *, last_chunks: int = 0) -> AsyncIterator[bytes]:
+    def log(self, task: str, index: list[int], *, callback: int = 0, last_chunks: int = 0) -> AsyncIterator[bytes]:
         """The log of an instance's last attempt, as far as it is stored: all of it, or only its last chunks."""
 
     async def read(self, name: str, offset: int, size: int) -> bytes: ...
@@ -46,15 +49,15 @@ class RunReader:
     def __init__(self, run: Run, store: Store) -> None:
         self._run = run
         self._store = store
-        self._listed: dict[tuple[str | None, str | None], list[Instance]] = {}
+        self._listed: dict[tuple[str | None, str | None, bool], list[Instance]] = {}
 
     async def instances(
-        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None
+        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None, callbacks: bool = False
     ) -> list[InstanceView]:
-        if (state, task) not in self._listed:
-            everything = self._run.engine.table
+        if (state, task, callbacks) not in self._listed:
+            everything = [*self._run.engine.table, *(self._run.engine.callbacks if callbacks else ())]
             matches = [each for each in everything if state in (None, each.state) and task in (None, each.node.id)]
-            self._listed = {(state, task): matches}
+            self._listed = {(state, task, callbacks): matches}
         return [
             {
                 "task": each.node.id,
@@ -62,15 +65,19 @@ class RunReader:
                 "state": each.state.value,
                 "tries": each.tries,
                 "label": each.result.get("label", "") if each.result else "",
+                "callback": each.serial,
+                "title": each.title,
                 "xcom": each.xcom,
                 "error": each.error,
                 "traceback": each.result.get("traceback", "") if each.result else "",
             }
-            for each in self._listed[state, task][offset : offset + limit]
+            for each in self._listed[state, task, callbacks][offset : offset + limit]
         ]
 
-    async def log(self, task: str, index: list[int], *, last_chunks: int = 0) -> AsyncIterator[bytes]:
-        instance = self._run.engine.find(task, tuple(index), 0)
+    async def log(
+        self, task: str, index: list[int], *, callback: int = 0, last_chunks: int = 0
+    ) -> AsyncIterator[bytes]:
+        instance = self._run.engine.find(task, tuple(index), callback)
         if instance is None:
             raise NotFound(f"the run has no instance {task}{index or ''}")
         if not instance.attempts:

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from kubedag_controller.engine.engine import Engine
 from kubedag_controller.engine.graph import Node
-from kubedag_controller.engine.instance import FINAL, State
+from kubedag_controller.engine.instance import FINAL, Instance, State
 from kubedag_controller.resources.status import RunStatus
 
 MAX_TASKS: Final = 100
@@ -35,6 +35,9 @@ def summarize(engine: Engine, *, waiting_for: str | None = None) -> RunStatus:
     table = engine.table
     only = engine.graph.only_task
     failures = list(islice((each for each in engine.failures if only in (None, each.node.id)), MAX_FAILURES))
+    if waiting_for is None and (retry := engine.next_retry) and retry.due:
+        waiting_for = f"{retry.title} is retried at {timestamp(retry.due)}: {retry.error}"
+    failed_callbacks = [each for each in engine.callbacks if each.state is State.FAILED]
     status: dict[str, Any] = {
         "phase": "Running",
         "message": waiting_for and brief(waiting_for),
@@ -44,7 +47,7 @@ def summarize(engine: Engine, *, waiting_for: str | None = None) -> RunStatus:
             {"id": node.id, "states": {state.value: n for state in State if (n := table.counts[node][state])}}
             for node in _notable(engine)
         ],
-        "failures": [{"task": each.node.id, "index": each.index, "message": brief(each.error)} for each in failures],
+        "failures": [_failure(each) for each in [*failures, *failed_callbacks][:MAX_FAILURES]],
     }
     if engine.ended is not None:
         cause = engine.reason or (f"{failures[0].title}: {failures[0].error}" if failures else "a task failed")
@@ -55,6 +58,11 @@ def summarize(engine: Engine, *, waiting_for: str | None = None) -> RunStatus:
             "duration": duration(engine.ended - engine.started),
         }
     return RunStatus.model_validate(status)
+
+
+def _failure(instance: Instance) -> dict[str, Any]:
+    message = f"{instance.title}: {instance.error}" if instance.callback else instance.error
+    return {"task": instance.node.id, "index": instance.index, "message": brief(message)}
 
 
 def _notable(engine: Engine) -> list[Node]:

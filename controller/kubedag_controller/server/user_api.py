@@ -27,11 +27,13 @@ class _Page(BaseModel):
     limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE)
     state: str | None = None
     task: str | None = None
+    callbacks: bool = False
 
 
 class _Log(BaseModel):
     task: str
     index: Json[list[int]] = []
+    callback: int = Field(0, ge=0)
     last_chunks: int = Field(0, ge=0)
 
 
@@ -74,11 +76,13 @@ class UserApi:
 
     async def _instances(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         page = _Page.model_validate(dict(request.query))
-        return web.json_response(await reader.instances(page.offset, page.limit, state=page.state, task=page.task))
+        return web.json_response(
+            await reader.instances(page.offset, page.limit, state=page.state, task=page.task, callbacks=page.callbacks)
+        )
 
     async def _log(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         which = _Log.model_validate(dict(request.query))
-        chunks = reader.log(which.task, which.index, last_chunks=which.last_chunks)
+        chunks = reader.log(which.task, which.index, callback=which.callback, last_chunks=which.last_chunks)
         # Fetched before the headers go out, so that an unknown instance is still an error.
         first = await anext(chunks, b"")
         response = web.StreamResponse(headers={"Content-Type": "application/octet-stream"})

@@ -29,7 +29,7 @@ def test_a_whole_spec():
         start = EmptyOperator(task_id="start", doc_md="## Begins\nit all.\n\nMore.")
         work = give.override(task_id="work", retry_exponential_backoff=True, on_retry_callback=print, reuse_pods=False)
         start >> work("secret") >> give().as_teardown(setups=start, on_failure_fail_dagrun=True)
-    spec, warnings = compile_dag(dag)
+    spec, warnings, _ = compile_dag(dag)
     assert spec == {
         "tags": ["a", "b"],
         "schedule": "@once",

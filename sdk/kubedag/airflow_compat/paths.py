@@ -46,7 +46,6 @@ _CORE: list[tuple[str, Names]] = [
     ("exceptions sdk.exceptions", _from("kubedag.exceptions", "AirflowRuntimeError=AirflowNotFoundException")),
     ("macros sdk.execution_time.macros", {EVERYTHING: "kubedag.templating.macros"}),
     ("decorators sdk.definitions.decorators", _DECORATORS),
-    ("decorators.task_group sdk.definitions.decorators.task_group", _sdk("task_group")),
     ("decorators.base sdk.bases.decorator", _sdk("DecoratedOperator Task TaskDecorator task_decorator_factory")),
     ("sdk.bases.decorator utils.operator_helpers", _KWARGS),
     ("models", _sdk("DAG Connection DagRun MappedOperator Param SkipMixin TaskInstance Variable XCom=BaseXCom")),

@@ -59,6 +59,21 @@ spec:
                 format: date-time
                 type: string
                 description: 'The date that the run is about, such as 2026-01-02T00:00:00Z. Default: its creation time.'
+              dataInterval:
+                properties:
+                  start:
+                    description: Its beginning.
+                    format: date-time
+                    type: string
+                  end:
+                    description: Its end.
+                    format: date-time
+                    type: string
+                required:
+                - start
+                - end
+                type: object
+                description: 'The period that the run is about. Default: what the DAG''s schedule gives for the date.'
               runId:
                 maxLength: 250
                 minLength: 1
@@ -135,6 +150,14 @@ spec:
                   - message
                   type: object
                 type: array
+              late:
+                description: The first 10 deadlines and SLAs that it missed.
+                items:
+                  type: string
+                type: array
+              logicalDate:
+                type: string
+                description: The date that it is about.
               controller:
                 type: string
                 description: The Service that has its logs and XComs, as namespace/name.

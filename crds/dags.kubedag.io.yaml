@@ -19,15 +19,21 @@ spec:
     subresources:
       status: {}
     additionalPrinterColumns:
-    - name: Schedule
-      type: string
-      jsonPath: .spec.schedule
-    - name: Tasks
-      type: integer
-      jsonPath: .status.tasks
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Schedule
+      type: string
+      jsonPath: .status.schedule
+    - name: Paused
+      type: boolean
+      jsonPath: .status.paused
+    - name: Last-Result
+      type: string
+      jsonPath: .status.lastResult
+    - name: Next-Run
+      type: string
+      jsonPath: .status.nextRun
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
@@ -43,6 +49,41 @@ spec:
         properties:
           spec:
             properties:
+              schedule:
+                type: string
+                description: A cron expression, a preset such as @daily, a period such as 30m, @once or @continuous. Without
+                  one, a DAGRun or assets run it.
+              timezone:
+                description: 'The schedule''s time zone, such as Europe/Paris. Default: UTC.'
+                type: string
+              dataIntervals:
+                description: Each run is about the period that has just ended, and is dated by its start.
+                type: boolean
+              startDate:
+                type: string
+                description: No run has an earlier logical date.
+              endDate:
+                type: string
+                description: No scheduled run has a later logical date.
+              catchup:
+                description: Run every tick that was missed, not only the latest.
+                type: boolean
+              resumeAfter:
+                type: string
+                description: The logical date of the last run that another scheduler made. Ticks go on from there.
+              assets:
+                description: 'Run when these have been updated: a name, {all: [...]} or {any: [...]}, at any depth.'
+                x-kubernetes-preserve-unknown-fields: true
+              maxActiveRuns:
+                description: 'The most runs at once. Others wait their turn. Default: 16.'
+                minimum: 1
+                type: integer
+              paused:
+                type: boolean
+                description: true stops the schedule and false resumes it. If it is left out, the DAG stays as it was.
+              startPaused:
+                description: Be paused when first applied.
+                type: boolean
               dagId:
                 maxLength: 250
                 minLength: 1
@@ -56,9 +97,6 @@ spec:
                 items:
                   type: string
                 type: array
-              schedule:
-                type: string
-                description: '@once runs it when first applied. Without one, a DAGRun runs it.'
               maxActiveTasks:
                 description: 'The most instances that one run runs at once. Default: 16.'
                 minimum: 1
@@ -67,6 +105,43 @@ spec:
                 pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
                 x-kubernetes-int-or-string: true
                 description: Fail a run that lasts longer than this.
+              deadlines:
+                description: Times at which a run that has not ended is reported as late.
+                items:
+                  properties:
+                    after:
+                      description: How long the run may take to end.
+                      pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                      x-kubernetes-int-or-string: true
+                    since:
+                      description: 'Counted from when. Default: created.'
+                      enum:
+                      - created
+                      - logicalDate
+                      type: string
+                    at:
+                      type: string
+                      description: Count from this fixed time instead.
+                  required:
+                  - after
+                  type: object
+                type: array
+              maxFailedRuns:
+                minimum: 1
+                type: integer
+                description: Pause after this many runs in a row have failed.
+              retention:
+                properties:
+                  runs:
+                    minimum: 1
+                    type: integer
+                    description: 'How many ended runs to keep. Default: the chart''s, 100.'
+                  age:
+                    pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                    x-kubernetes-int-or-string: true
+                    description: 'How long to keep an ended run. Default: the chart''s, 30d.'
+                type: object
+                description: When the runs that kubedag created are deleted.
               failFast:
                 description: Stop the whole run, except teardowns, at the first failed task.
                 type: boolean
@@ -187,11 +262,37 @@ spec:
                     description: Fail a try that runs longer than this.
                   priority:
                     type: integer
-                    description: 'Among a run''s ready tasks, higher ones start first. Default: 1.'
+                    description: 'Higher ones start first, within a run and a pool. Default: 1.'
                   maxActive:
                     minimum: 1
                     type: integer
                     description: The most instances of the task that a run runs at once.
+                  maxActiveAcrossRuns:
+                    minimum: 1
+                    type: integer
+                    description: The same, over all of the DAG's runs.
+                  pool:
+                    minLength: 1
+                    type: string
+                    description: A Pool of the namespace, whose slots it holds.
+                  poolSlots:
+                    minimum: 1
+                    type: integer
+                    description: 'How many slots each instance holds. Default: 1.'
+                  dependsOnPast:
+                    type: boolean
+                    description: Wait until the task has succeeded or been skipped in the DAG's previous run.
+                  waitForDownstream:
+                    type: boolean
+                    description: The same, and for the tasks right after it too.
+                  sla:
+                    pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                    x-kubernetes-int-or-string: true
+                    description: It is late unless it has ended this long after the run was due.
+                  cache:
+                    pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                    x-kubernetes-int-or-string: true
+                    description: For this long, reuse its result whenever its code, image and inputs are the same.
                   reusePods:
                     type: boolean
                     description: 'Let one Pod serve many instances of the run, each in a fresh process. Default: false.'
@@ -204,11 +305,13 @@ spec:
                 type: object
                 description: Settings for each task that does not give its own.
               callbacks:
-                description: 'Written by the compiler: the DAG''s callbacks, which run in a Pod when a run ends.'
+                description: 'Written by the compiler: the DAG''s callbacks, which run in a Pod when a run ends or is late.'
                 items:
                   enum:
                   - success
                   - failure
+                  - sla
+                  - deadline
                   type: string
                 type: array
               groups:
@@ -336,11 +439,37 @@ spec:
                       description: Fail a try that runs longer than this.
                     priority:
                       type: integer
-                      description: 'Among a run''s ready tasks, higher ones start first. Default: 1.'
+                      description: 'Higher ones start first, within a run and a pool. Default: 1.'
                     maxActive:
                       minimum: 1
                       type: integer
                       description: The most instances of the task that a run runs at once.
+                    maxActiveAcrossRuns:
+                      minimum: 1
+                      type: integer
+                      description: The same, over all of the DAG's runs.
+                    pool:
+                      minLength: 1
+                      type: string
+                      description: A Pool of the namespace, whose slots it holds.
+                    poolSlots:
+                      minimum: 1
+                      type: integer
+                      description: 'How many slots each instance holds. Default: 1.'
+                    dependsOnPast:
+                      type: boolean
+                      description: Wait until the task has succeeded or been skipped in the DAG's previous run.
+                    waitForDownstream:
+                      type: boolean
+                      description: The same, and for the tasks right after it too.
+                    sla:
+                      pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                      x-kubernetes-int-or-string: true
+                      description: It is late unless it has ended this long after the run was due.
+                    cache:
+                      pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                      x-kubernetes-int-or-string: true
+                      description: For this long, reuse its result whenever its code, image and inputs are the same.
                     reusePods:
                       type: boolean
                       description: 'Let one Pod serve many instances of the run, each in a fresh process. Default: false.'
@@ -474,6 +603,17 @@ spec:
                     failsRun:
                       description: 'For a teardown: its failure fails the run after all.'
                       type: boolean
+                    startDate:
+                      type: string
+                      description: Leave it out of runs with an earlier logical date.
+                    endDate:
+                      type: string
+                      description: Leave it out of runs with a later logical date.
+                    outlets:
+                      description: Assets that each success of it updates, by URI or name.
+                      items:
+                        type: string
+                      type: array
                     callbacks:
                       description: 'Written by the compiler: callbacks to run in a new Pod when the task''s own has died.'
                       items:
@@ -549,5 +689,23 @@ spec:
               tasks:
                 type: integer
                 description: How many tasks it has.
+              schedule:
+                type: string
+                description: What starts its runs, in a few words.
+              paused:
+                description: Whether its schedule is stopped.
+                type: boolean
+              nextRun:
+                type: string
+                description: When the next tick is due.
+              lastRun:
+                type: string
+                description: The DAGRun that ended last.
+              lastResult:
+                enum:
+                - Succeeded
+                - Failed
+                type: string
+                description: How that one ended.
             type: object
             description: Whether the DAG can run.

@@ -8,7 +8,21 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final
 
 from kubedag.names import slug
-from kubedag.wire import MAX_REQUEST, Assignment, InstanceState, Result, Stored, ValuePage, ValueQuery
+from kubedag.wire import (
+    MAX_REQUEST,
+    AssetEvent,
+    Assignment,
+    InstanceState,
+    PastRun,
+    Result,
+    RunQuery,
+    Sighting,
+    Stored,
+    TriggerReply,
+    TriggerRequest,
+    ValuePage,
+    ValueQuery,
+)
 from kubedag_runner.client import Client
 from kubedag_runner.nearby import TINY, Nearby
 
@@ -60,6 +74,26 @@ class AttemptChannel:
     def states(self, task: str | None) -> list[InstanceState]:
         states: list[InstanceState] = self._client.call("states", {"task": task})
         return states
+
+    def look(self, query: RunQuery) -> Sighting:
+        sighting: Sighting = self._client.call("look", query)
+        return sighting
+
+    def previous(self, *, successful: bool) -> PastRun | None:
+        run: PastRun | None = self._client.call("previous", {"successful": successful})
+        return run
+
+    def events(self, asset: str) -> list[AssetEvent]:
+        events: list[AssetEvent] = self._client.call("events", {"asset": asset})
+        return events
+
+    def trigger(self, request: TriggerRequest) -> TriggerReply:
+        reply: TriggerReply = self._client.call("trigger", request)
+        return reply
+
+    def recall(self, key: str) -> Result | None:
+        result: Result | None = self._client.call("recall", {"key": key})
+        return result
 
     def push(self, key: str, value: Stored) -> None:
         self._tell({"key": key, "value": value})

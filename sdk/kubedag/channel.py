@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from kubedag.wire import InstanceState, Result, Stored, ValuePage, ValueQuery
+from kubedag.wire import (
+    AssetEvent,
+    InstanceState,
+    PastRun,
+    Result,
+    RunQuery,
+    Sighting,
+    Stored,
+    TriggerReply,
+    TriggerRequest,
+    ValuePage,
+    ValueQuery,
+)
 
 
 class Objects(Protocol):
@@ -22,6 +34,20 @@ class Channel(Objects, Protocol):
 
     def states(self, task: str | None) -> list[InstanceState]:
         """The instances of one task of this run, or of all."""
+
+    def look(self, query: RunQuery) -> Sighting:
+        """How other runs stand. A run's own states are running, success and failed."""
+
+    def previous(self, *, successful: bool) -> PastRun | None:
+        """The run of this DAG with the latest logical date before this one's."""
+
+    def events(self, asset: str) -> list[AssetEvent]:
+        """The latest events of an asset or an alias, oldest first."""
+
+    def trigger(self, request: TriggerRequest) -> TriggerReply: ...
+
+    def recall(self, key: str) -> Result | None:
+        """The unexpired result that this task left under a key, with its objects copied into this attempt."""
 
     def push(self, key: str, value: Stored) -> None:
         """Add an XCom to the attempt's result. It is kept however the attempt ends."""

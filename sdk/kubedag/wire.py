@@ -4,7 +4,7 @@ Results are stored in the journal as they arrive, so a change to `Result` or `St
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Final, Literal, NotRequired, TypedDict
 
 PROTOCOL: Final = 1
@@ -12,6 +12,8 @@ RETURN_KEY: Final = "return_value"
 SMALL_READ: Final = 64 * 1024
 """Reads up to this size go through the controller's cache; larger ones go straight to the bucket."""
 MAX_REQUEST: Final = 16 * 2**20
+MAX_EVENT_EXTRA: Final = 4096
+"""Bytes of JSON in an asset event's `extra`."""
 
 Subscripts = Sequence[str | int]
 """A way into a task's output. Empty is the return value. A first text subscript names an XCom key."""
@@ -19,7 +21,8 @@ Subscripts = Sequence[str | int]
 Outcome = Literal["success", "skipped", "failed", "aborted", "waiting", "interrupted"]
 """`failed` may be retried and `aborted` may not. `waiting` asks to run again later. `interrupted` lost its Pod."""
 
-Callback = Literal["success", "failure", "retry"]
+Callback = Literal["success", "failure", "retry", "sla", "deadline"]
+RunType = Literal["manual", "scheduled", "backfill", "asset_triggered"]
 
 
 class Stored(TypedDict):
@@ -39,14 +42,96 @@ class Stored(TypedDict):
     """Copies of the parts of a large result that are expanded over, by `length_name`. Each is an object."""
 
 
+class AssetUpdate(TypedDict):
+    asset: str
+    """Its URI, which is its name unless it was given one."""
+    also: NotRequired[list[str]]
+    """Other names that schedules may know it by: its own, and those of aliases."""
+    extra: NotRequired[dict[str, Any]]
+
+
+class AssetEvent(AssetUpdate):
+    at: float
+    source: NotRequired["EventSource"]
+    """Absent if it was sent from outside."""
+
+
+class EventSource(TypedDict):
+    dag_id: str
+    run_id: str
+    logical_date: str
+    interval: tuple[str, str]
+    task: str
+    index: list[int]
+
+
+class PastRun(TypedDict):
+    """Another run, as the namespace's history knows it."""
+
+    run_id: str
+    run_type: RunType
+    state: Literal["running", "success", "failed"]
+    logical_date: str
+    interval: tuple[str, str]
+    started: float
+    ended: NotRequired[float]
+
+
+class RunQuery(TypedDict):
+    """Names runs of a DAG in the same namespace, by logical date or by id."""
+
+    dag_id: str
+    dates: NotRequired[list[str]]
+    run_ids: NotRequired[list[str]]
+    tasks: list[str]
+    """Tasks or groups. With none, the query is about the runs themselves."""
+
+
+class Sighting(TypedDict):
+    states: list[list[str]]
+    """For each run and each task asked about, the states that its instances are in. Empty if there is none yet."""
+    missing: NotRequired[str]
+    """Says which DAG or task is not deployed, if one is not."""
+
+
+class Awaited(RunQuery):
+    """Holds once `is_settled` says so of its sighting."""
+
+    allowed: list[str]
+    decisive: list[str]
+
+
+class TriggerRequest(TypedDict):
+    dag_id: str
+    run_id: str
+    """Asking twice with the same one starts one run."""
+    conf: dict[str, Any]
+    logical_date: NotRequired[str]
+    reset: NotRequired[bool]
+    """If the run exists, clear it so that it runs again."""
+    unless_paused: NotRequired[bool]
+
+
+class TriggerReply(TypedDict):
+    outcome: Literal["started", "exists", "refused", "local"]
+    """`exists`: something other than this try made a run of that id. `local`: a local run starts no others."""
+    message: NotRequired[str]
+
+
 class RunInfo(TypedDict):
     """What is the same for every attempt of a run. Dates are ISO 8601 with an offset."""
 
     dag_id: str
     run_id: str
-    run_type: Literal["manual", "scheduled"]
+    run_type: RunType
     logical_date: str
     created: str
+    interval: NotRequired[tuple[str, str]]
+    """The data interval. Without one, it begins and ends at the logical date."""
+    ticks: NotRequired[tuple[str | None, str | None]]
+    """The logical dates of the schedule's ticks before and after this run's, if the DAG has a timed schedule."""
+    events: NotRequired[list[AssetEvent]]
+    """Those that started it, oldest first."""
     conf: dict[str, Any]
     spec: dict[str, Any]
     """The DAG resource's spec without fields at their defaults: only `code` for a DAG written in Python.
@@ -84,7 +169,13 @@ class Assignment(TypedDict):
     callback: NotRequired[Callback]
     """Run only this callback, as the attempt that should have run it could not."""
     error: NotRequired[str]
-    """With `callback`: why the task or the run failed."""
+    """With `callback`: why the task or the run failed, or how it is late."""
+    subject: NotRequired[str]
+    """With the `sla` callback, the late task. With `deadline`, that one's position among the spec's, from 0."""
+    memo: NotRequired[Any]
+    """What the last attempt of this try that ended in `waiting` left for this one."""
+    cache: NotRequired[bool]
+    """The task's result may come from the cache, and go into it."""
 
 
 class Result(TypedDict):
@@ -99,6 +190,14 @@ class Result(TypedDict):
     """What `map_index_template` calls the instance."""
     until: NotRequired[float]
     """With `waiting`: when to run again, in Unix seconds."""
+    awaits: NotRequired[Awaited]
+    """With `waiting`: run again sooner, once this holds."""
+    memo: NotRequired[Any]
+    """With `waiting`: up to 64 KiB of JSON for the next attempt."""
+    updates: NotRequired[list[AssetUpdate]]
+    """With `success`: details of the updates to the task's outlets, and updates through aliases."""
+    cache_key: NotRequired[str]
+    """With `success`: keep this result under this key, which is 64 hexadecimal digits."""
     error: NotRequired[str]
     """One line that says why the attempt did not succeed."""
     traceback: NotRequired[str]
@@ -139,3 +238,10 @@ class InstanceState(TypedDict):
 
 def length_name(subscripts: Subscripts) -> str:
     return json.dumps(list(subscripts))
+
+
+def is_settled(states: list[list[str]], *, allowed: Collection[str], decisive: Collection[str]) -> bool:
+    """Whether a wait on other runs is over: all are in allowed states, or any is in a decisive one."""
+    if any(state in decisive for each in states for state in each):
+        return True
+    return all(each and set(each).issubset(allowed) for each in states)

@@ -23,6 +23,10 @@ logger = logging.getLogger(__name__)
 
 Body = dict[str, Any]
 
+_APIS: Final = {
+    **dict.fromkeys(("dags", "dagruns", "dagactions", "pools"), API_VERSION),
+    "leases": "coordination.k8s.io/v1",
+}
 _PAGE: Final = 500
 _METADATA_ONLY: Final = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
@@ -55,7 +59,7 @@ class Listing(NamedTuple):
 
 def path(plural: str, namespace: str, name: str = "") -> str:
     """Of a collection, in one namespace or all, or of one object in it."""
-    api = {"dags": API_VERSION, "dagruns": API_VERSION, "leases": "coordination.k8s.io/v1"}.get(plural)
+    api = _APIS.get(plural)
     parts = [f"/apis/{api}" if api else "/api/v1", f"namespaces/{namespace}" if namespace else "", plural, name]
     return "/".join(filter(None, parts))
 

@@ -9,6 +9,8 @@ QUEUE: Final = "kubedag.io/queue"
 RUN_UID: Final = "kubedag.io/run-uid"
 SCHEDULED: Final = "kubedag.io/scheduled"
 """On a DAGRun that the controller created."""
+CREATED_BY: Final = "kubedag.io/created-by"
+"""On a DAGRun or DAGAction that kubedag created, and so may prune: schedule, backfill, asset, task or cli."""
 INSTANCE: Final = "kubedag.io/instance"
 """An annotation with the real task id and index, which a label may be too short for."""
 

@@ -55,6 +55,12 @@ class Instance:
     """If set, this is not the task but one of its callbacks, or one of the DAG's."""
     serial: int = 0
     """Tells callbacks apart, from 1."""
+    subject: str = ""
+    """For the callback of a late run: which task or deadline."""
+    cleared: int = 0
+    """How many of its attempts were made before it was last cleared. Their results no longer count."""
+    marked: bool = False
+    """Its state was given by hand."""
 
     @property
     def key(self) -> tuple[str, Index, int]:
@@ -70,7 +76,7 @@ class Instance:
 
     @property
     def result(self) -> Result | None:
-        return self.attempts[-1].result if self.attempts else None
+        return self.attempts[-1].result if len(self.attempts) > self.cleared else None
 
     @property
     def xcom(self) -> dict[str, Stored]:

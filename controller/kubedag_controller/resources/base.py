@@ -1,6 +1,7 @@
 """What all resource models share: camelCase names, no unknown fields, and a few field types."""
 
 import re
+from datetime import date, datetime
 from typing import Annotated, Any, Final
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
@@ -38,6 +39,15 @@ def _seconds(value: object) -> float:
     raise ValueError(f"{value!r} is not a duration: write whole seconds, or text such as 500ms, 30s, 5m, 1h30m or 2d")
 
 
+def _moment(value: object) -> datetime:
+    try:
+        return datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        raise ValueError(f"{value!r} is not a date: write 2026-01-02 or 2026-01-02T06:00:00+01:00") from None
+
+
+Moment = Annotated[datetime, BeforeValidator(_moment), WithJsonSchema({"type": "string"})]
+"""Without an offset, it is in the DAG's time zone."""
 Duration = Annotated[
     float,
     BeforeValidator(_seconds),

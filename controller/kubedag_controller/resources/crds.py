@@ -6,9 +6,11 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
+from kubedag_controller.resources.action import ActionSpec, ActionStatus
 from kubedag_controller.resources.base import GROUP, VERSION
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.pool import PoolSpec, PoolStatus
 from kubedag_controller.resources.status import DagStatus, RunStatus
 
 Schema = dict[str, Any]
@@ -77,9 +79,13 @@ def _crd(kind: str, description: str, spec: Schema, status: Schema, columns: lis
     }
 
 
+def _immutable(kind: str) -> Schema:
+    rule = {"rule": "self == oldSelf", "message": f"a {kind} cannot be changed: create a new one"}
+    return {"x-kubernetes-validations": [rule]}
+
+
 def definitions() -> list[Schema]:
     ready = '.status.conditions[?(@.type=="Ready")]'
-    immutable = {"rule": "self == oldSelf", "message": "a DAGRun cannot be changed: create a new one"}
     return [
         _crd(
             "DAG",
@@ -87,16 +93,18 @@ def definitions() -> list[Schema]:
             _schema(DagSpec, "The tasks and how to run them."),
             _schema(DagStatus, "Whether the DAG can run."),
             [
-                _column("Schedule", ".spec.schedule"),
-                _column("Tasks", ".status.tasks", "integer"),
                 _column("Ready", f"{ready}.status"),
+                _column("Schedule", ".status.schedule"),
+                _column("Paused", ".status.paused", "boolean"),
+                _column("Last-Result", ".status.lastResult"),
+                _column("Next-Run", ".status.nextRun"),
             ],
             f"{ready}.message",
         ),
         _crd(
             "DAGRun",
             "One run of a DAG. It keeps the version of the DAG that it began with.",
-            _schema(RunSpec, "What to run. It cannot be changed.") | {"x-kubernetes-validations": [immutable]},
+            _schema(RunSpec, "What to run. It cannot be changed.") | _immutable("DAGRun"),
             _schema(RunStatus, "A summary of the run."),
             [
                 _column("DAG", ".spec.dag"),
@@ -105,6 +113,26 @@ def definitions() -> list[Schema]:
                 _column("Duration", ".status.duration"),
             ],
             ".status.message",
+        ),
+        _crd(
+            "DAGAction",
+            "One change to a run, a backfill, or an update of an asset. It is applied once.",
+            _schema(ActionSpec, "Exactly one action. It cannot be changed.") | _immutable("DAGAction"),
+            _schema(ActionStatus, "What came of it."),
+            [_column("Action", ".status.action"), _column("Phase", ".status.phase")],
+            ".status.message",
+        ),
+        _crd(
+            "Pool",
+            "Slots that the tasks of a namespace share. A task's pool my_pool is the Pool named my-pool.",
+            _schema(PoolSpec, "Its size."),
+            _schema(PoolStatus, "Its use."),
+            [
+                _column("Slots", ".spec.slots", "integer"),
+                _column("Used", ".status.used", "integer"),
+                _column("Waiting", ".status.waiting", "integer"),
+            ],
+            ".spec.description",
         ),
     ]
 

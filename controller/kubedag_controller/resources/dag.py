@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from kubedag_controller.resources.base import Duration, Json, JsonObject, Model
+from kubedag_controller.resources.base import Duration, Json, JsonObject, Model, Moment
 from kubedag_controller.resources.pod import PodOptions
+from kubedag_controller.resources.schedule import Scheduling
 
 MAX_TASKS = 10_000
 
@@ -55,6 +56,17 @@ class Sensor(Model):
     soft_fail: bool = Field(False, description="Skip instead of failing on timeout.")
 
 
+class Deadline(Model):
+    after: Duration = Field(description="How long the run may take to end.")
+    since: Literal["created", "logicalDate"] = Field("created", description="Counted from when. Default: created.")
+    at: Moment | None = Field(None, description="Count from this fixed time instead.")
+
+
+class Retention(Model):
+    runs: int | None = Field(None, ge=1, description="How many ended runs to keep. Default: the chart's, 100.")
+    age: Duration | None = Field(None, description="How long to keep an ended run. Default: the chart's, 30d.")
+
+
 class Expandable(Model):
     expand: JsonObject = Field(
         {},
@@ -84,8 +96,19 @@ class TaskOptions(PodOptions):
         "Set 0 for a task that must never start twice. Default: 3.",
     )
     timeout: Duration | None = Field(None, description="Fail a try that runs longer than this.")
-    priority: int | None = Field(None, description="Among a run's ready tasks, higher ones start first. Default: 1.")
+    priority: int | None = Field(None, description="Higher ones start first, within a run and a pool. Default: 1.")
     max_active: int | None = Field(None, ge=1, description="The most instances of the task that a run runs at once.")
+    max_active_across_runs: int | None = Field(None, ge=1, description="The same, over all of the DAG's runs.")
+    pool: str | None = Field(None, min_length=1, description="A Pool of the namespace, whose slots it holds.")
+    pool_slots: int | None = Field(None, ge=1, description="How many slots each instance holds. Default: 1.")
+    depends_on_past: bool | None = Field(
+        None, description="Wait until the task has succeeded or been skipped in the DAG's previous run."
+    )
+    wait_for_downstream: bool | None = Field(None, description="The same, and for the tasks right after it too.")
+    sla: Duration | None = Field(None, description="It is late unless it has ended this long after the run was due.")
+    cache: Duration | None = Field(
+        None, description="For this long, reuse its result whenever its code, image and inputs are the same."
+    )
     reuse_pods: bool | None = Field(
         None, description="Let one Pod serve many instances of the run, each in a fresh process. Default: false."
     )
@@ -124,18 +147,23 @@ class Task(Expandable, TaskOptions):
         None, description="A teardown runs once the work is done, if its setup succeeded, and cannot fail the run."
     )
     fails_run: bool = Field(False, description="For a teardown: its failure fails the run after all.")
+    start_date: Moment | None = Field(None, description="Leave it out of runs with an earlier logical date.")
+    end_date: Moment | None = Field(None, description="Leave it out of runs with a later logical date.")
+    outlets: list[str] = Field([], description="Assets that each success of it updates, by URI or name.")
     callbacks: list[Literal["failure", "retry"]] = Field(
         [], description="Written by the compiler: callbacks to run in a new Pod when the task's own has died."
     )
 
 
-class DagSpec(Model):
+class DagSpec(Scheduling):
     dag_id: Id | None = Field(None, description="The id that tasks see. Default: the resource's name.")
     description: str | None = Field(None, description="What it does, for people.")
     tags: list[str] = Field([], description="Words to find it by.")
-    schedule: str | None = Field(None, description="@once runs it when first applied. Without one, a DAGRun runs it.")
     max_active_tasks: int = Field(16, ge=1, description="The most instances that one run runs at once. Default: 16.")
     run_timeout: Duration | None = Field(None, description="Fail a run that lasts longer than this.")
+    deadlines: list[Deadline] = Field([], description="Times at which a run that has not ended is reported as late.")
+    max_failed_runs: int | None = Field(None, ge=1, description="Pause after this many runs in a row have failed.")
+    retention: Retention | None = Field(None, description="When the runs that kubedag created are deleted.")
     fail_fast: bool = Field(False, description="Stop the whole run, except teardowns, at the first failed task.")
     native_templates: bool = Field(False, description="Templates give Python values instead of text.")
     params: list[Param] = Field(
@@ -144,8 +172,8 @@ class DagSpec(Model):
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
     )
     defaults: TaskOptions | None = Field(None, description="Settings for each task that does not give its own.")
-    callbacks: list[Literal["success", "failure"]] = Field(
-        [], description="Written by the compiler: the DAG's callbacks, which run in a Pod when a run ends."
+    callbacks: list[Literal["success", "failure", "sla", "deadline"]] = Field(
+        [], description="Written by the compiler: the DAG's callbacks, which run in a Pod when a run ends or is late."
     )
     groups: list[Group] = Field(
         [],

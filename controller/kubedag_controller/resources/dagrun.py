@@ -27,6 +27,11 @@ def _conf(value: object) -> object:
 Conf = Annotated[dict[str, Any], BeforeValidator(_conf), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
 
 
+class Interval(Model):
+    start: AwareDatetime = Field(description="Its beginning.")
+    end: AwareDatetime = Field(description="Its end.")
+
+
 class RunSpec(Model):
     dag: str = Field(max_length=253, pattern=NAME_PATTERN, description="The name of a DAG in this namespace.")
     conf: Conf = Field(
@@ -36,6 +41,9 @@ class RunSpec(Model):
     )
     logical_date: AwareDatetime | None = Field(
         None, description="The date that the run is about, such as 2026-01-02T00:00:00Z. Default: its creation time."
+    )
+    data_interval: Interval | None = Field(
+        None, description="The period that the run is about. Default: what the DAG's schedule gives for the date."
     )
     run_id: str | None = Field(
         None, min_length=1, max_length=250, description="The id that tasks see. Default: the resource's name."

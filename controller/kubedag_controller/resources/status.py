@@ -23,6 +23,11 @@ class DagStatus(Model):
         [], description="Ready: the DAG is valid and can run. Scheduled: its schedule is being followed."
     )
     tasks: int | None = Field(None, description="How many tasks it has.")
+    schedule: str | None = Field(None, description="What starts its runs, in a few words.")
+    paused: bool = Field(False, description="Whether its schedule is stopped.")
+    next_run: str | None = Field(None, description="When the next tick is due.")
+    last_run: str | None = Field(None, description="The DAGRun that ended last.")
+    last_result: Literal["Succeeded", "Failed"] | None = Field(None, description="How that one ended.")
 
 
 class TaskCounts(Model):
@@ -45,6 +50,8 @@ class RunStatus(Model):
     duration: str | None = Field(None, description="How long it took.")
     tasks: list[TaskCounts] = Field([], description="Up to 100 tasks; failed and active ones are kept first.")
     failures: list[Failure] = Field([], description="The first 10 instances that failed.")
+    late: list[str] = Field([], description="The first 10 deadlines and SLAs that it missed.")
+    logical_date: str | None = Field(None, description="The date that it is about.")
     controller: str | None = Field(None, description="The Service that has its logs and XComs, as namespace/name.")
     conditions: list[Condition] = Field(
         [], description="Accepted: the DAG and params are valid. Complete or Failed: the run has ended, as for a Job."

@@ -1,12 +1,19 @@
-"""Assets, as `outlets` and `schedule` name them. They are kept on tasks and DAGs, and do not start runs yet."""
+"""Assets, as `outlets`, `inlets` and `schedule` name them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+Expression: TypeAlias = "str | dict[str, list[Expression]]"
 
 
 class BaseAsset:
+    def expression(self) -> Expression:
+        """As a DAG resource writes it: one asset's key, or {"all": [...]} or {"any": [...]}."""
+        raise NotImplementedError
+
     def __and__(self, other: BaseAsset) -> AssetAll:
         return AssetAll(self, other)
 
@@ -14,17 +21,42 @@ class BaseAsset:
         return AssetAny(self, other)
 
 
-class AssetAll(BaseAsset):
+class _Condition(BaseAsset):
+    word: ClassVar[str]
+
     def __init__(self, *objects: BaseAsset) -> None:
+        if not objects:
+            raise TypeError(f"{type(self).__name__} needs at least one asset")
+        for each in objects:
+            if not isinstance(each, BaseAsset):
+                raise TypeError(f"{type(self).__name__} joins assets, and {each!r} is none")
         self.objects = objects
 
+    def expression(self) -> Expression:
+        parts: list[Expression] = []
+        for each in self.objects:
+            inner = each.expression()
+            for part in inner.get(self.word, [inner]) if isinstance(inner, dict) else [inner]:
+                if part not in parts:
+                    parts.append(part)
+        return parts[0] if len(parts) == 1 else {self.word: parts}
 
-class AssetAny(BaseAsset):
-    def __init__(self, *objects: BaseAsset) -> None:
-        self.objects = objects
+
+class AssetAll(_Condition):
+    word = "all"
 
 
-class Asset(BaseAsset):
+class AssetAny(_Condition):
+    word = "any"
+
+
+class SingleAsset(BaseAsset):
+    def expression(self) -> str:
+        """The key under which its events are kept."""
+        raise NotImplementedError
+
+
+class Asset(SingleAsset):
     def __init__(
         self,
         name: str | None = None,
@@ -33,12 +65,25 @@ class Asset(BaseAsset):
         group: str = "asset",
         extra: Mapping[str, Any] | None = None,
     ) -> None:
-        if not (name or uri):
+        if name is None and uri is None:
             raise TypeError("An asset needs a name or a uri")
-        self.name = name or uri
-        self.uri = uri or name
+        self.name = _checked("name", str(uri) if name is None else name)
+        self.uri = normal_uri(_checked("uri", self.name if uri is None else str(uri)))
         self.group = group
         self.extra = dict(extra or {})
+
+    @staticmethod
+    def ref(*, name: str | None = None, uri: str | None = None) -> AssetRef:
+        """Names an asset that is defined elsewhere."""
+        if (name is None) == (uri is None):
+            raise TypeError("Asset.ref takes either name or uri")
+        return AssetNameRef(_checked("name", name)) if uri is None else AssetUriRef(_checked("uri", uri))
+
+    def expression(self) -> str:
+        return self.uri
+
+    def __fspath__(self) -> str:
+        return self.uri
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Asset) and (self.name, self.uri) == (other.name, other.uri)
@@ -57,16 +102,46 @@ class Dataset(Asset):
         super().__init__(name, uri, group="dataset", extra=extra)
 
 
-class AssetAlias(BaseAsset):
-    def __init__(self, name: str, *, group: str = "asset") -> None:
-        self.name = name
-        self.group = group
+class AssetRef(SingleAsset):
+    """What `Asset.ref` gives."""
+
+
+@dataclass(frozen=True)
+class AssetNameRef(AssetRef):
+    name: str
+
+    def expression(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class AssetUriRef(AssetRef):
+    uri: str
+
+    def expression(self) -> str:
+        return normal_uri(self.uri)
+
+
+@dataclass(frozen=True)
+class AssetAlias(SingleAsset):
+    """Stands for whichever assets a task adds to it as it runs."""
+
+    name: str
+    group: str = "asset"
+
+    def __post_init__(self) -> None:
+        _checked("name", self.name)
+
+    def expression(self) -> str:
+        return self.name
 
 
 class Metadata:
     """What a task yields to describe its update of an asset."""
 
-    def __init__(self, asset: Asset, extra: Mapping[str, Any] | None = None, alias: AssetAlias | None = None) -> None:
+    def __init__(
+        self, asset: Asset | str, extra: Mapping[str, Any] | None = None, alias: AssetAlias | str | None = None
+    ) -> None:
         self.asset = asset
         self.extra = dict(extra or {})
         self.alias = alias
@@ -81,3 +156,25 @@ class OutletEvent:
 
     def add(self, asset: Asset, extra: Mapping[str, Any] | None = None) -> None:
         self.aliased.append(Metadata(asset, extra))
+
+
+def normal_uri(uri: str) -> str:
+    """One spelling for URIs that mean the same, without a password. Plain names and `x-` schemes stay as they are."""
+    if ":" not in uri:
+        return uri
+    from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
+
+    parts = urlsplit(uri)
+    if not parts.scheme or parts.scheme.startswith("x-"):
+        return uri
+    if parts.scheme == "airflow":
+        raise ValueError(f"The scheme of the asset {uri!r} is reserved")
+    place = parts.netloc.rpartition("@")[2] if parts.password else parts.netloc
+    query = urlencode(sorted(parse_qsl(parts.query)))
+    return urlunsplit((parts.scheme, place, parts.path.rstrip("/") or "/", query, ""))
+
+
+def _checked(field: str, text: object) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise ValueError(f"An asset's {field} must be text that is not blank, not {text!r}")
+    return text

@@ -51,17 +51,33 @@ spec:
             properties:
               schedule:
                 type: string
-                description: A cron expression, a preset such as @daily, a period such as 30m, @once or @continuous. Without
-                  one, a DAGRun or assets run it.
+                description: A cron expression or several with ; between them, a preset such as @daily, a period such as 30m
+                  or 1mo, @once or @continuous. Without one, a DAGRun or assets run it.
+              dates:
+                description: 'Instead of a schedule: the very times at which to run.'
+                items:
+                  type: string
+                type: array
+              restrictToDates:
+                description: A manual run's data interval is at the latest of dates.
+                type: boolean
               timezone:
-                description: 'The schedule''s time zone, such as Europe/Paris. Default: UTC.'
+                description: 'The schedule''s time zone, such as Europe/Paris or +05:30. Default: UTC.'
                 type: string
               dataIntervals:
                 description: Each run is about the period that has just ended, and is dated by its start.
                 type: boolean
+              dataWindow:
+                type: string
+                description: Each run is about this much time before its tick, such as 7d, and is dated by its start.
+              firstRunWithin:
+                pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
+                x-kubernetes-int-or-string: true
+                description: 'Without a startDate, a new DAG runs the tick before it if that is at most this old. Default:
+                  a tenth of the time between ticks, and at least 5m.'
               startDate:
                 type: string
-                description: No run has an earlier logical date.
+                description: The schedule starts here.
               endDate:
                 type: string
                 description: No scheduled run has a later logical date.

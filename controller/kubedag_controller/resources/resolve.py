@@ -22,6 +22,7 @@ from kubedag_controller.resources.references import (
     sources,
 )
 from kubedag_controller.resources.task_checks import body_problems, shape_problems
+from kubedag_controller.schedule import check as check_scheduling
 
 # Pod options are layered rather than replaced, which the Pod builder does.
 _INHERITED = TaskOptions.model_fields.keys() - PodOptions.model_fields.keys()
@@ -29,6 +30,7 @@ _INHERITED = TaskOptions.model_fields.keys() - PodOptions.model_fields.keys()
 
 def resolve(spec: DagSpec) -> DagSpec:
     """The spec with `after` naming each task's direct upstream tasks, and with its defaults filled in."""
+    check_scheduling(spec)
     outline = _Outline(spec)
     for check in (outline.id_problems, outline.link_problems):
         if problems := list(islice(check(), MAX_PROBLEMS)):

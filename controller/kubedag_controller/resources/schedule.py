@@ -2,20 +2,30 @@
 
 from pydantic import Field
 
-from kubedag_controller.resources.base import Json, Model, Moment
+from kubedag_controller.resources.base import Duration, Json, Model, Moment
 
 
 class Scheduling(Model):
     schedule: str | None = Field(
         None,
-        description="A cron expression, a preset such as @daily, a period such as 30m, @once or @continuous. "
-        "Without one, a DAGRun or assets run it.",
+        description="A cron expression or several with ; between them, a preset such as @daily, a period such as 30m "
+        "or 1mo, @once or @continuous. Without one, a DAGRun or assets run it.",
     )
-    timezone: str = Field("UTC", description="The schedule's time zone, such as Europe/Paris. Default: UTC.")
+    dates: list[Moment] = Field([], description="Instead of a schedule: the very times at which to run.")
+    restrict_to_dates: bool = Field(False, description="A manual run's data interval is at the latest of dates.")
+    timezone: str = Field("UTC", description="The schedule's time zone, such as Europe/Paris or +05:30. Default: UTC.")
     data_intervals: bool = Field(
         False, description="Each run is about the period that has just ended, and is dated by its start."
     )
-    start_date: Moment | None = Field(None, description="No run has an earlier logical date.")
+    data_window: str | None = Field(
+        None, description="Each run is about this much time before its tick, such as 7d, and is dated by its start."
+    )
+    first_run_within: Duration | None = Field(
+        None,
+        description="Without a startDate, a new DAG runs the tick before it if that is at most this old. "
+        "Default: a tenth of the time between ticks, and at least 5m.",
+    )
+    start_date: Moment | None = Field(None, description="The schedule starts here.")
     end_date: Moment | None = Field(None, description="No scheduled run has a later logical date.")
     catchup: bool = Field(False, description="Run every tick that was missed, not only the latest.")
     resume_after: Moment | None = Field(

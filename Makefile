@@ -20,8 +20,9 @@ unit: .venv/.dev ## Run the tests that need no cluster; ARGS go to pytest
 e2e: .venv/.dev ## Run the chart and end-to-end tests on a real cluster; ARGS go to pytest
 	@scripts/test e2e $(ARGS)
 
-bench: cluster ## Time the workloads on the test cluster, beside the floor; ARGS go to helm
-	@scripts/cluster exec python -m benchmarks
+bench: .venv/.dev ## Measure speed on the test cluster; ARGS=--help lists the choices, and HELM_ARGS go to helm
+	@scripts/deploy scripts/cluster $(HELM_ARGS) >&2
+	@.venv/bin/python -m benchmarks $(ARGS)
 
 format: .venv/.dev ## Fix what ruff can fix
 	@.venv/bin/ruff check --fix-only --quiet . && .venv/bin/ruff format .

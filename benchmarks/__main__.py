@@ -1,61 +1,79 @@
-"""Times the workloads and the floor in turns, in one sitting, and prints medians and ratios. See `make bench`."""
+"""Measures kubedag and prints Markdown tables, a line as soon as it is known. See docs/performance.md."""
 
 import argparse
 import asyncio
-import json
 import os
-import statistics
-import subprocess
+import sys
+import tempfile
+import time
+import traceback
 from pathlib import Path
 
-from benchmarks import floor
-from kubedag_controller.cluster.api import Kube
-
-WORKLOADS = Path(__file__).with_name("workloads.py")
-# Each row: the DAG, whether it reuses Pods, and the stages of the floor that it is held against.
-ROWS = [
-    ("chain_10", False, [1] * 10),
-    ("fan_50", False, [1, 50, 1]),
-    ("chain_10", True, None),
-    ("fan_500", True, None),
-    ("fan_10000", True, None),
-]
+from benchmarks import table
+from benchmarks.commands import CLUSTER
+from benchmarks.peer import install
+from benchmarks.rows import ROWS, Row
+from benchmarks.sitting import Sitting
 
 
-def run(dag: str, reuse: bool) -> float:
-    command = ["kubedag", "run", str(WORKLOADS), "--dag", dag, "--cluster", "--json", *["--reuse-pods"] * reuse]
-    return float(json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["seconds"])
+def chosen(names: str) -> list[Row]:
+    rows = []
+    for name in names.split(","):
+        if not (found := [row for row in ROWS if name in (row.name, row.name.partition("-")[0])]):
+            raise argparse.ArgumentTypeError(f"no row {name!r}: try {', '.join(row.name for row in ROWS)}")
+        rows += found
+    return list(dict.fromkeys(rows))
 
 
-async def settle(kube: Kube) -> None:
-    """The removal of one measurement's Pods must not slow the next."""
-    while (await kube.call("GET", floor.PODS))["items"]:
-        await asyncio.sleep(0.5)
-    await asyncio.sleep(2)
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    names = ", ".join(row.name for row in ROWS)
+    parser.add_argument("--only", type=chosen, default=ROWS, metavar="A,B", help=f"{names}; or growth for all three")
+    parser.add_argument("--rounds", type=int, default=3, help="how often to repeat the short measurements")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every size; try 0.02 for a quick check")
+    parser.add_argument("--airflow", action="store_true", help="also measure Airflow, installing it if need be")
+    parser.add_argument("--prepare", action="store_true", help="install Airflow and stop")
+    return parser.parse_args()
 
 
-async def main(rounds: int) -> None:
-    kube = await Kube.from_kubeconfig(None)
-    print("| Work | Pods | Seconds | Floor | Ratio |\n|---|---|---|---|---|")
-    try:
-        for dag, reuse, stages in ROWS:
-            ours, floors = [], []
-            for _ in range(1 if dag == "fan_10000" else rounds):
-                await settle(kube)
-                ours.append(run(dag, reuse))
-                if stages:
-                    await settle(kube)
-                    floors.append(await floor.measure(kube, stages))
-            seconds, least = statistics.median(ours), statistics.median(floors or [0])
-            against = f"{least:.1f} | {seconds / least:.2f}" if floors else " | "
-            print(f"| {dag} | {'reused' if reuse else 'one each'} | {seconds:.1f} | {against} |", flush=True)
-    finally:
-        await kube.close()
+async def measure(rows: list[Row], sitting: Sitting) -> list[str]:
+    """Gives the names of the rows that failed."""
+    failed, columns = [], None
+    for row in rows:
+        if row.columns != columns:
+            columns = row.columns
+            print(f"\n{table.heading(columns)}", flush=True)
+        began = time.monotonic()
+        try:
+            async with sitting.prepared(on_cluster=row.on_cluster):
+                async for cells in row.measure(sitting):
+                    print(table.line(cells), flush=True)
+        except Exception:
+            traceback.print_exc()
+            failed.append(row.name)
+        print(f"bench: {row.name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
+    return failed
+
+
+def main() -> None:
+    options = parse()
+    on_cluster = any(row.on_cluster for row in options.only)
+    # The cluster's network has no route out, so installing comes before entering it.
+    if "KUBEDAG_TEST_CLUSTER" not in os.environ:
+        if options.airflow or options.prepare:
+            install.program()
+            if on_cluster:
+                install.services()
+        if on_cluster and not options.prepare:
+            os.execv(CLUSTER, [CLUSTER, "exec", sys.executable, "-m", "benchmarks", *sys.argv[1:]])
+    if options.prepare:
+        return
+    with tempfile.TemporaryDirectory(prefix="kubedag-bench-") as folder:
+        os.environ.update(KUBEDAG_HOME=f"{folder}/runs", AWS_EC2_METADATA_DISABLED="true")
+        sitting = Sitting(Path(folder), scale=options.scale, rounds=options.rounds, with_airflow=options.airflow)
+        if failed := asyncio.run(measure(options.only, sitting)):
+            sys.exit(f"bench: these rows failed: {','.join(failed)}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    if "KUBEDAG_TEST_CLUSTER" not in os.environ:
-        parser.error("this runs only on the test cluster: use `make bench`")
-    asyncio.run(main(parser.parse_args().rounds))
+    main()

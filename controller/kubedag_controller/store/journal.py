@@ -13,7 +13,7 @@ import gzip
 import json
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Final, Protocol
 
@@ -24,6 +24,9 @@ from kubedag_controller.store import NotFound, Store, Unavailable
 FORMAT: Final = 1
 BATCHES_PER_SNAPSHOT: Final = 1000
 
+_GZIP: Final = 16 + zlib.MAX_WBITS
+_SLICE: Final = 500
+_dump: Final = json.JSONEncoder(separators=(",", ":")).encode
 _NAME: Final = re.compile(r".*/(\d{10})-(\d{10})\.(snapshot|batch)\.json\.gz")
 
 
@@ -90,8 +93,24 @@ async def _read_object(store: Store, key: str) -> Any:
 
 
 def _encode(content: Any) -> bytes:
-    text = json.dumps({"format": FORMAT, "content": content}, separators=(",", ":"))
-    return gzip.compress(text.encode(), compresslevel=1, mtime=0)
+    packer = zlib.compressobj(level=1, wbits=_GZIP)
+    packed = [packer.compress(piece.encode()) for piece in _pieces({"format": FORMAT, "content": content})]
+    return b"".join([*packed, packer.flush()])
+
+
+def _pieces(value: Any, depth: int = 3) -> Iterator[str]:
+    """Its JSON, with long lists near the top in slices: a wide run's whole text would take tens of megabytes twice."""
+    if isinstance(value, dict) and value and depth and all(isinstance(key, str) for key in value):
+        for position, (key, member) in enumerate(value.items()):
+            yield f"{',' if position else '{'}{_dump(key)}:"
+            yield from _pieces(member, depth - 1)
+        yield "}"
+    elif isinstance(value, list) and len(value) > _SLICE:
+        for start in range(0, len(value), _SLICE):
+            yield ("," if start else "[") + _dump(value[start : start + _SLICE])[1:-1]
+        yield "]"
+    else:
+        yield _dump(value)
 
 
 class Journal:
@@ -152,7 +171,7 @@ class Journal:
             position, records, self._pending = self.position, self._pending, []
             if self._wants_snapshot or len(self._superseded) > BATCHES_PER_SNAPSHOT:
                 self._wants_snapshot = False
-                key = await self._write("snapshot", await asyncio.to_thread(_encode, self._snapshot()))
+                key = await self._write("snapshot", _encode(self._snapshot()))
                 self._background.spawn(self._tidy(self._superseded))
                 self._superseded = []
             else:

@@ -111,7 +111,7 @@ async def test_snapshots_keep_the_history_short(store, background, monkeypatch):
 
 @pytest.mark.parametrize("length", [0, 1, 500, 501, 1000, 1234])
 async def test_a_snapshot_of_any_shape_reads_back_as_json_would_give_it(store, background, length):
-    rows = [[number, {"text": "\udcff\"é"}] for number in range(length)]
+    rows = [[number, {"text": '\udcff"é'}] for number in range(length)]
     state = {"empty": {}, "numbered": {1: rows}, "state": {'"rows"': rows, "deeper": {"rows": rows}}}
     options = {"term": Term(1), "background": background, "snapshot": lambda: state, "existing": []}
     await journal.Journal(store, "j/", **options).commit()

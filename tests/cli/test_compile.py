@@ -86,7 +86,7 @@ def test_any_text_survives_being_written(text):
     assert kube_yaml.load(kube_yaml.dump([document]).encode()) == [document]
 
 
-@pytest.mark.parametrize("argument", ["pool='db'", "depends_on_past=True", "executor_config={'image': 'gpu'}"])
+@pytest.mark.parametrize("argument", ["executor_config={'image': 'gpu'}"])
 def test_a_restraint_that_is_not_implemented_is_an_error_for_a_cluster_and_a_warning_here(write, argument):
     path = write(
         f"from kubedag import DAG, EmptyOperator\nwith DAG('d'):\n    EmptyOperator(task_id='a', {argument})\n"

@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from kubedag import DAG, Asset, BashOperator, EmptyOperator, Param, task, task_group
 from kubedag.compiler import compile_dag, sources_of
 from kubedag.compiler.options import duration
+from kubedag.definitions.deadlines import AsyncCallback, DeadlineAlert, DeadlineReference, SyncCallback
 from kubedag.loading import load_file
 from kubedag_controller.resources.dag import DagSpec
 
@@ -100,6 +101,81 @@ def test_an_empty_operator_with_a_callback_needs_a_pod():
     assert tasks_of(dag) == {"t": {}}
 
 
+def test_limits_across_runs():
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    own = {"pool": "db_main", "pool_slots": 2, "max_active_tis_per_dag": 3, "max_active_tis_per_dagrun": 4}
+    with DAG(
+        "d",
+        schedule="@daily",
+        default_args={"start_date": start, "sla": timedelta(hours=1)},
+        max_active_runs=1,
+        max_consecutive_failed_dag_runs=3,
+        is_paused_upon_creation=True,
+        sla_miss_callback=print,
+        retention={"runs": 5, "age": timedelta(days=7)},
+    ) as dag:
+        give.override(task_id="a", cache=90, outlets=[Asset("z"), Asset("y"), "a table"], **own)()
+        give.override(task_id="b", wait_for_downstream=True, pool_slots=2, start_date=start - timedelta(1))()
+        give.override(task_id="c", start_date="2026-02-01", end_date="2026-03-01", cache=False)()
+    spec, warnings, refusals = compile_dag(dag)
+    assert spec == {
+        "schedule": "@daily",
+        "startDate": "2026-01-01T00:00:00+00:00",
+        "maxActiveRuns": 1,
+        "maxFailedRuns": 3,
+        "startPaused": True,
+        "retention": {"runs": 5, "age": "7d"},
+        "callbacks": ["sla"],
+        "defaults": {"sla": "1h"},
+        "tasks": [
+            {"id": "a", "cache": "90s", "outlets": ["y", "z"]}
+            | {"pool": "db_main", "poolSlots": 2, "maxActiveAcrossRuns": 3, "maxActive": 4},
+            {"id": "b", "dependsOnPast": True, "waitForDownstream": True},
+            {"id": "c", "startDate": "2026-02-01T00:00:00+00:00", "endDate": "2026-03-01T00:00:00+00:00"},
+        ],
+    }
+    assert warnings == refusals == []
+    DagSpec.model_validate(spec)
+
+
+def test_deadlines():
+    async def greet(text, context):
+        return f"{text} {context['run_id']}"
+
+    hour = timedelta(hours=1)
+    dag = DAG(
+        "d",
+        deadline=[
+            DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, hour, AsyncCallback(greet, {"text": "late"})),
+            DeadlineAlert(DeadlineReference.DAGRUN_LOGICAL_DATE, hour, SyncCallback("os.path.basename", {"p": "a/b"})),
+            DeadlineAlert(DeadlineReference.FIXED_DATETIME(datetime(2026, 1, 1, 9)), -hour, SyncCallback(lambda: 3)),
+        ],
+    )
+    spec = compile_dag(dag).spec
+    assert spec["callbacks"] == ["deadline"]
+    assert spec["deadlines"] == [
+        {"after": "1h"},
+        {"after": "1h", "since": "logicalDate"},
+        {"after": "0s", "at": "2026-01-01T08:00:00+00:00"},
+    ]
+    assert [each.call({"run_id": "r"}) for each in dag.deadlines] == ["late r", "b", 3]
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: DAG("d", schedule=5), "5 is not a schedule"),
+        (lambda: DAG("d", schedule=["s3://a"]), "must hold assets"),
+        (lambda: DAG("d", retention={"run": 1}), "did you mean 'runs'"),
+        (lambda: DAG("d", deadline=timedelta(1)), "deadline is a DeadlineAlert"),
+        (lambda: EmptyOperator(task_id="t", cache=True), "how long a result stays good"),
+    ],
+)
+def test_bad_arguments(build, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        build()
+
+
 def test_durations():
     assert [duration(each) for each in (0, 1.5, 10, 300, 7200, 86400)] == ["0s", "1.5s", "10s", "5m", "2h", "1d"]
 
@@ -111,14 +187,12 @@ def test_warnings():
         return ti.xcom_pull(task_ids=["far", "beside"])
 
     harmless = {"email_on_failure": True, "depends_on_past": False}
-    with DAG("d", schedule="@daily", catchup=True, default_args=harmless) as dag:
-        EmptyOperator(task_id="far", pool="db") >> EmptyOperator(task_id="near", outlets=[Asset("a")]) >> pulls()
+    with DAG("d", schedule="@daily", allowed_run_types=["manual"], default_args=harmless) as dag:
+        EmptyOperator(task_id="far", executor="x") >> EmptyOperator(task_id="near", outlets=[Asset("a")]) >> pulls()
         BashOperator(task_id="beside", bash_command="echo {{ ti.xcom_pull('typo') }}")
     assert compile_dag(dag).warnings == [
-        "schedule is not acted on yet: the DAG runs only when it is asked to",
-        "catchup is not acted on yet",
-        "pool is not acted on yet (task far)",
-        "outlets is not acted on yet (task near)",
+        "allowed_run_types is not acted on yet",
+        "executor is not acted on yet (task far)",
         "task beside pulls from 'typo', and the DAG has no such task",
         "task pulls pulls from 'beside', which is not upstream of it and may not have run",
     ]

@@ -23,6 +23,10 @@ class Recurring(Timetable):
         super().__init__(limits)
         self._beat = beat
 
+    @property
+    def floats(self) -> bool:
+        return isinstance(self._beat, Every) and not (self.limits.catchup or self.limits.resume_after)
+
     def next(self, last: Tick | None, now: datetime, *, since: datetime | None = None) -> Tick | None:
         limits = self.limits
         owed_until = last.owed_until if last else None
@@ -48,7 +52,8 @@ class Recurring(Timetable):
         return None if limits.end and mark > limits.end else tick
 
     def between(self, first: datetime, last: datetime) -> Iterator[Tick]:
-        ticks = self._series(self._beat.through(self._mark_of(first)).ceiling(self._mark_of(first)))
+        mark = self._mark_of(first)
+        ticks = dropwhile(lambda tick: tick.start < first, self._series(self._beat.through(mark).ceiling(mark)))
         return takewhile(lambda tick: tick.start <= last, ticks)
 
     def upcoming(self, moment: datetime) -> Iterator[Tick]:
@@ -129,7 +134,9 @@ class Triggers(Recurring):
 
     def _first(self, now: datetime) -> datetime | None:
         if isinstance(self._beat, Every):
-            return now.replace(microsecond=0)
+            start = self.limits.start
+            # A DAG that was waiting for its start must not lose it by waking a moment late.
+            return start if start and now < self._beat.period.added_to(start) else now.replace(microsecond=0)
         past, coming = self._beat.floor(now), self._beat.after(now)
         if past is None:
             return coming

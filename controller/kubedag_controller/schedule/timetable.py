@@ -37,6 +37,11 @@ class Timetable(ABC):
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
 
+    @property
+    def floats(self) -> bool:
+        """Whether its times depend on when the DAG first ran."""
+        return False
+
     @abstractmethod
     def next(self, last: Tick | None, now: datetime, *, since: datetime | None = None) -> Tick | None:
         """The tick to run after `last`, which may come from another schedule. It may be due later than `now`.
@@ -51,7 +56,7 @@ class Timetable(ABC):
     def upcoming(self, moment: datetime) -> Iterator[Tick]:
         """The ticks that are due after the moment, for a DAG that has missed none."""
         tick = self.next(None, moment)
-        return iter([tick] if tick else [])
+        return iter([tick] if tick and tick.due > moment else [])
 
     def interval_for(self, logical_date: datetime, *, chosen: bool) -> tuple[datetime, datetime]:
         """The data interval of a manual run. `chosen` tells that a user gave its date."""

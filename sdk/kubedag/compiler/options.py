@@ -41,7 +41,7 @@ def duration(value: timedelta | float | None) -> str | None:
 
 def _task_options(task: TaskNode, priority: int) -> Options:
     backoff = 2 if task.retry_exponential_backoff is True else task.retry_exponential_backoff
-    limits = [limit for limit in (task.max_active_tis_per_dagrun, task.max_active_tis_per_dag) if limit]
+    pool = None if task.pool == TaskSettings.pool else task.pool
     options = {
         "retries": task.retries or None,
         "retryDelay": None if task.retry_delay == TaskSettings.retry_delay else duration(task.retry_delay),
@@ -49,7 +49,14 @@ def _task_options(task: TaskNode, priority: int) -> Options:
         "maxRetryDelay": duration(task.max_retry_delay),
         "timeout": duration(task.execution_timeout or None),
         "priority": None if priority == 1 else priority,
-        "maxActive": min(limits, default=None),
+        "maxActive": task.max_active_tis_per_dagrun or None,
+        "maxActiveAcrossRuns": task.max_active_tis_per_dag or None,
+        "pool": pool or None,
+        "poolSlots": task.pool_slots if pool and task.pool_slots != 1 else None,
+        "dependsOnPast": bool(task.depends_on_past or task.wait_for_downstream) or None,
+        "waitForDownstream": bool(task.wait_for_downstream) or None,
+        "sla": duration(task.sla or None),
+        "cache": duration(task.cache_results_for or None),
         "queue": None if task.queue == TaskSettings.queue else task.queue,
     }
     return _given(options) | _own_options(task)

@@ -2,12 +2,16 @@
 
 import inspect
 import json
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from kubedag.compiler.lengths import expansion_fields
 from kubedag.compiler.options import duration, options_of
+from kubedag.compiler.scheduling import Scheduling
 from kubedag.compiler.warnings import refusals_for, warnings_for
+from kubedag.definitions.assets import Asset
 from kubedag.definitions.dag import DAG
+from kubedag.definitions.deadlines import DeadlineAlert
 from kubedag.definitions.node import TaskNode
 from kubedag.definitions.params import NOTSET, Param
 from kubedag.definitions.states import TriggerRule
@@ -29,21 +33,31 @@ class Compiled(NamedTuple):
 def compile_dag(dag: DAG) -> Compiled:
     tasks = dag.topological_sort()
     defaults, options = options_of(dag)
+    scheduling = Scheduling(dag)
+    lateness = list(_set(sla=dag.sla_miss_callback, deadline=dag.deadlines))
     spec = _set(
         description=dag.description or _summary(dag.doc_md),
         tags=sorted(dag.tags),
-        schedule=dag.schedule if isinstance(dag.schedule, str) else None,
+        **scheduling.fields,
+        maxActiveRuns=None if dag.max_active_runs == 16 else dag.max_active_runs,
+        startPaused=bool(dag.is_paused_upon_creation),
+        maxFailedRuns=dag.max_consecutive_failed_dag_runs,
+        deadlines=[_deadline(alert) for alert in dag.deadlines],
+        retention=_retention(dag.retention),
         maxActiveTasks=None if dag.max_active_tasks == 16 else dag.max_active_tasks,
         runTimeout=duration(dag.dagrun_timeout),
         failFast=dag.fail_fast,
         params=[_param(name, dag.params.get_param(name)) for name in dag.params],
         defaults=defaults,
-        callbacks=_callbacks(dag, "success", "failure"),
+        callbacks=_callbacks(dag, "success", "failure") + lateness,
         groups=[_group(dag.task_group_dict[group_id]) for group_id in sorted(dag.task_group_dict)],
     )
-    spec["tasks"] = [_task(task, options[task.task_id]) for task in tasks]
+    if dag.max_active_runs == 0:  # The schema refuses it, where leaving it out would mean 16.
+        spec["maxActiveRuns"] = 0
+    spec["tasks"] = [_task(task, scheduling.task_fields(task) | options[task.task_id]) for task in tasks]
+    warnings, refusals = scheduling.warnings + warnings_for(dag), scheduling.refusals + refusals_for(dag)
     # The round trip leaves only plain types, and no object in two places, which YAML would write as an anchor.
-    return Compiled(json.loads(json.dumps(spec)), warnings_for(dag), refusals_for(dag))
+    return Compiled(json.loads(json.dumps(spec)), warnings, refusals)
 
 
 def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:
@@ -61,6 +75,7 @@ def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:
         triggerRule=None if task.trigger_rule == usual_rule else TriggerRule(task.trigger_rule),
         role="setup" if task.is_setup else "teardown" if task.is_teardown else None,
         failsRun=task.is_teardown and task.on_failure_fail_dagrun,
+        outlets=sorted({outlet.expression() for outlet in task.outlets if isinstance(outlet, Asset)}),
         callbacks=_callbacks(task, "failure", "retry"),
     )
     return fields | expansion_fields(task.expansion, task.task_group.expansion_path) | options
@@ -71,6 +86,20 @@ def _group(group: TaskGroup) -> dict[str, Any]:
     description = _summary(group.tooltip or group.doc_md)
     fields = _set(id=group.group_id, description=description, group=group.parent_group.group_id)
     return fields | expansion_fields(group.expansion, group.parent_group.expansion_path)
+
+
+def _deadline(alert: DeadlineAlert) -> dict[str, Any]:
+    since = alert.reference.since
+    if isinstance(since, datetime):
+        return {"at": (since + alert.interval).isoformat(), "after": "0s"}
+    return _set(after=duration(alert.interval), since=None if since == "created" else since)
+
+
+def _retention(given: dict[str, Any]) -> dict[str, Any]:
+    age = given.get("age")
+    return {name: given[name] for name in sorted(given)} | (
+        {"age": duration(age)} if isinstance(age, timedelta | int | float) else {}
+    )
 
 
 def _param(name: str, param: Param) -> dict[str, Any]:

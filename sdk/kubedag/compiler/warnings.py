@@ -11,28 +11,22 @@ from typing import Any
 from kubedag.definitions.dag import DAG, KEPT
 from kubedag.definitions.nesting import contents
 from kubedag.definitions.node import TaskNode
-from kubedag.definitions.settings import TaskSettings
 from kubedag.operators.source import definition_of
 
 _PULL = re.compile(r"xcom_pull\([^()]*\)")
 _NAMED_TASKS = 3
 
 _MATTERS: dict[str, Callable[[TaskNode], object]] = {
-    "depends_on_past": lambda task: task.depends_on_past,
-    "wait_for_downstream": lambda task: task.wait_for_downstream,
-    "start_date": lambda task: task.start_date not in (None, task.dag.start_date),
-    "end_date": lambda task: task.end_date not in (None, task.dag.end_date),
-    "pool": lambda task: task.pool != TaskSettings.pool,
     "email_on_failure": lambda task: task.email and task.email_on_failure,
     "email_on_retry": lambda task: task.email and task.email_on_retry and task.retries,
-    "sla": lambda task: task.sla,
+    "wait_for_past_depends_before_skipping": lambda task: (
+        task.depends_on_past and task.wait_for_past_depends_before_skipping
+    ),
     "executor": lambda task: task.executor,
     "executor_config": lambda task: task.executor_config,
     "resources": lambda task: task.resources,
-    "inlets": lambda task: task.inlets,
-    "outlets": lambda task: task.outlets,
 }
-_RESTRAINTS = ("depends_on_past", "wait_for_downstream", "pool", "executor_config")
+_RESTRAINTS = ("executor_config",)
 
 
 def warnings_for(dag: DAG) -> list[str]:
@@ -44,19 +38,11 @@ def refusals_for(dag: DAG) -> list[str]:
     """Settings without which a cluster would run a task when or where its author has ruled that out."""
     tasks = sorted(dag.tasks, key=lambda task: task.task_id)
     affected = {name: [task for task in tasks if _MATTERS[name](task)] for name in _RESTRAINTS}
-    found = [f"{name} ({_listed(tasks)})" for name, tasks in affected.items() if tasks]
-    starts_paused = dag.schedule == "@once" and vars(dag)["is_paused_upon_creation"]
-    return found + ["is_paused_upon_creation"] * bool(starts_paused)
+    return [f"{name} ({_listed(tasks)})" for name, tasks in affected.items() if tasks]
 
 
 def _about_dag(dag: DAG) -> Iterator[str]:
-    is_recurring = dag.schedule not in (None, "@once")
-    if is_recurring:
-        yield "schedule is not acted on yet: the DAG runs only when it is asked to"
-    matters = {name: getattr(dag, name) not in (None, harmless) for name, harmless in KEPT.items()}
-    matters["catchup"] &= is_recurring
-    matters |= {name: is_recurring and getattr(dag, name) is not None for name in ("start_date", "end_date")}
-    yield from (f"{name} is not acted on yet" for name, does in matters.items() if does)
+    yield from (f"{name} is not acted on yet" for name, harmless in KEPT.items() if getattr(dag, name) != harmless)
     for folder in dag.template_folders:
         if not folder.resolve().is_relative_to(Path(dag.folder).resolve()):
             yield f"template_searchpath {folder} is outside the DAG's folder, so its files must be in the image"
@@ -70,8 +56,6 @@ def _about_settings(tasks: list[TaskNode]) -> Iterator[str]:
     for name, matters in _MATTERS.items():
         if affected := [task for task in tasks if matters(task)]:
             yield f"{name} is not acted on yet ({_listed(affected)})"
-    if affected := [task for task in tasks if task.max_active_tis_per_dag]:
-        yield f"max_active_tis_per_dag holds within each run, not yet across runs ({_listed(affected)})"
 
 
 def _listed(tasks: list[TaskNode]) -> str:

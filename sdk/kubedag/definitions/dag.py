@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any, Final, Self
 
 from kubedag.definitions import scope
 from kubedag.definitions.arguments import as_duration, as_list, as_moment, unknown_arguments
+from kubedag.definitions.deadlines import DeadlineAlert
 from kubedag.definitions.ids import Ids, check_id
 from kubedag.definitions.params import NOTSET, DagParam, ParamsDict
 from kubedag.definitions.settings import Callbacks, OwnOptions, configure
 from kubedag.definitions.task_group import TaskGroup
+from kubedag.definitions.timetables import timetable_for
 from kubedag.exceptions import AirflowDagCycleException, ParamValidationError, TaskNotFound
 
 if TYPE_CHECKING:
@@ -25,16 +27,7 @@ if TYPE_CHECKING:
     from kubedag.definitions.node import TaskNode
     from kubedag.testing import FinishedRun
 
-KEPT: Final[Mapping[str, Any]] = {
-    "catchup": False,
-    "max_active_runs": 16,
-    "max_consecutive_failed_dag_runs": 0,
-    "is_paused_upon_creation": False,
-    "sla_miss_callback": None,
-    "deadline": None,
-    "access_control": None,
-    "allowed_run_types": None,
-}
+KEPT: Final[Mapping[str, Any]] = {"access_control": None, "allowed_run_types": None}
 """Arguments that are stored but not acted on, each with the value at which that makes no difference."""
 
 _COSMETIC: Final = (
@@ -46,9 +39,6 @@ _COSMETIC: Final = (
 class DAG(OwnOptions):
     """Tasks join it inside `with dag:`, or by `dag=`. It also takes the arguments in `KEPT`."""
 
-    catchup: bool
-    max_active_runs: int
-
     def __init__(
         self,
         dag_id: str,
@@ -57,6 +47,14 @@ class DAG(OwnOptions):
         schedule: Any = None,
         start_date: datetime | str | None = None,
         end_date: datetime | str | None = None,
+        catchup: bool = False,
+        resume_after: datetime | str | None = None,
+        max_active_runs: int = 16,
+        max_consecutive_failed_dag_runs: int = 0,
+        is_paused_upon_creation: bool | None = None,
+        deadline: DeadlineAlert | Iterable[DeadlineAlert] | None = None,
+        sla_miss_callback: Callable[..., object] | Iterable[Callable[..., object]] | None = None,
+        retention: Mapping[str, Any] | None = None,
         default_args: Mapping[str, Any] | None = None,
         params: Mapping[str, Any] | None = None,
         tags: Collection[str] | None = None,
@@ -108,6 +106,19 @@ class DAG(OwnOptions):
         end_date = end_date or self.default_args.get("end_date")
         self.start_date = as_moment(start_date) if start_date else None
         self.end_date = as_moment(end_date) if end_date else None
+        self.timetable = timetable_for(self.schedule, self.timezone, data_intervals=self.is_from_airflow_2)
+        self.catchup = bool(catchup)
+        self.resume_after = as_moment(resume_after) if resume_after else None
+        self.max_active_runs = max_active_runs
+        self.max_consecutive_failed_dag_runs = max_consecutive_failed_dag_runs
+        self.is_paused_upon_creation = is_paused_upon_creation
+        self.retention = _retention(retention or {})
+
+        self.deadline = deadline
+        self.deadlines: list[DeadlineAlert] = as_list(deadline)
+        if not all(isinstance(each, DeadlineAlert) for each in self.deadlines):
+            raise TypeError(f"DAG {dag_id!r}: deadline is a DeadlineAlert or a list of them, not {deadline!r}")
+        self.sla_miss_callback = sla_miss_callback
 
         self.max_active_tasks = concurrency or max_active_tasks
         self.dagrun_timeout = None if dagrun_timeout is None else as_duration(dagrun_timeout)
@@ -261,6 +272,14 @@ class DAG(OwnOptions):
 
         moment = logical_date or execution_date or run_after
         return run_here(self, dict(run_conf or {}), as_moment(moment) if moment else None)
+
+
+def _retention(given: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"retention is a dict such as {{'runs': 50, 'age': timedelta(days=7)}}, not {given!r}")
+    if unknown := given.keys() - {"runs", "age"}:
+        raise unknown_arguments("retention", unknown, ("runs", "age"))
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def _caller() -> FrameType:

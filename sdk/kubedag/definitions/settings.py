@@ -52,23 +52,26 @@ class TaskSettings(OwnOptions):
     _pre_execute_hook: Callable[[Context], object] | None = None
     _post_execute_hook: Callable[[Context, Any], object] | None = None
 
-    # Kept, but not acted on: the compiler warns where that matters.
     start_date: datetime | None = None
     end_date: datetime | None = None
     depends_on_past: bool = False
-    ignore_first_depends_on_past: bool = False
-    wait_for_past_depends_before_skipping: bool = False
     wait_for_downstream: bool = False
     pool: str = "default_pool"
     pool_slots: int = 1
+    sla: timedelta | None = None
+    inlets: Sequence[Any] = ()
+    outlets: Sequence[Any] = ()
+    cache_results_for: timedelta | None = None
+    """Given as `cache=`. Operators keep their own things in `self.cache`."""
+
+    # Kept, but not acted on: the compiler warns where that matters.
+    ignore_first_depends_on_past: bool = False
+    wait_for_past_depends_before_skipping: bool = False
     email: str | Sequence[str] | None = None
     email_on_failure: bool = True
     email_on_retry: bool = True
-    sla: timedelta | None = None
     executor: str | None = None
     executor_config: Mapping[str, Any] | None = None
-    inlets: Sequence[Any] = ()
-    outlets: Sequence[Any] = ()
 
     # These change nothing in how a task runs.
     owner: str = "airflow"
@@ -87,6 +90,7 @@ ATTRIBUTES: Final = frozenset({*OwnOptions.__annotations__, *TaskSettings.__anno
 
 _RENAMED: Final = {
     "pod": "pod_options",
+    "cache": "cache_results_for",
     "pre_execute": "_pre_execute_hook",
     "post_execute": "_post_execute_hook",
     "task_concurrency": "max_active_tis_per_dag",
@@ -97,7 +101,9 @@ _REFUSED: Final = {
 }
 _POD_KEYS: Final = ("image", "resources", "env", "serviceAccountName", "imagePullSecrets", "podTemplate")
 
-SETTINGS: Final = ATTRIBUTES - {"pod_options", "_pre_execute_hook", "_post_execute_hook"} | {*_RENAMED, *_REFUSED}
+_STORED_ONLY: Final = {"pod_options", "cache_results_for", "_pre_execute_hook", "_post_execute_hook"}
+
+SETTINGS: Final = ATTRIBUTES - _STORED_ONLY | {*_RENAMED, *_REFUSED}
 """By the names that they have as arguments."""
 
 
@@ -120,6 +126,12 @@ def _count(value: Any) -> int:
     if (count := int(value)) < 0:
         raise ValueError(f"{value!r} is negative")
     return count
+
+
+def _expiry(value: Any) -> timedelta:
+    if (isinstance(value, bool) and value) or not isinstance(value, timedelta | int | float):
+        raise ValueError(f"give how long a result stays good, as a timedelta or in seconds, not {value!r}")
+    return as_duration(value)
 
 
 def _class_path(backend: str | type) -> str:
@@ -146,6 +158,8 @@ _CONVERSIONS: Final[dict[str, Callable[[Any], Any]]] = {
     "retry_delay": as_duration,
     "max_retry_delay": as_duration,
     "execution_timeout": as_duration,
+    "sla": as_duration,
+    "cache": _expiry,
     "start_date": as_moment,
     "end_date": as_moment,
     "xcom_backend": _class_path,

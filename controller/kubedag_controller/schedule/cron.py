@@ -42,7 +42,8 @@ class Cron(Beat):
             raise Invalid(f"schedule: {text!r} is not a cron expression: {_fault(fields) or error}") from None
         self._zone = zone
         self._is_hourly = self._cron.expanded[1] == ["*"] or len(self._cron.expanded[1]) == 24
-        if self._step(datetime(1970, 1, 1), forward=True) is None:
+        # croniter looks 50 years ahead, and a field of years may name any from 1970 to 2099.
+        if not any(self._step(datetime(year, 1, 1), forward=True) for year in (2010, 1970, 2050)):
             raise Invalid(f"schedule: {text!r} never fires, since no month that it names has such a day")
 
     def after(self, moment: datetime) -> datetime | None:

@@ -11,3 +11,7 @@ class Trouble(Exception):
     """The cluster or the store got in the way."""
 
     exit_code = 1
+
+
+class Forbidden(Trouble):
+    """Kubernetes RBAC did."""

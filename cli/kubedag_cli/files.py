@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any, Final, Literal
 
 from kubedag.names import resource_name
 from kubedag_cli.errors import BadInput
+from kubedag_controller.resources.action import ActionSpec
 from kubedag_controller.resources.base import API_VERSION, GROUP, NAME_PATTERN
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.pool import PoolSpec
 from kubedag_controller.resources.problems import Invalid, did_you_mean, parse
 from kubedag_controller.resources.resolve import resolve
 
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 MAX_SOURCE_BYTES: Final = 128 * 1024
 
 _YAML: Final = (".yaml", ".yml", ".json")
+SUFFIXES: Final = (".py", *_YAML)
+_KINDS: Final = ("DAG", "DAGRun", "DAGAction", "Pool")
 
 
 @dataclass
@@ -51,7 +55,16 @@ class DagFile:
     path: Path
     dags: list[FoundDag] = field(default_factory=list)
     runs: list[RunSpec] = field(default_factory=list)
+    actions: list[ActionSpec] = field(default_factory=list)
+    pool_manifests: list[dict[str, Any]] = field(default_factory=list)
+    others: set[str] = field(default_factory=set)
+    """The kinds of its resources that are neither DAGs nor Pools."""
     problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def pools(self) -> dict[str, int]:
+        """Slots by name."""
+        return {pool["metadata"]["name"]: parse(PoolSpec, pool["spec"]).slots for pool in self.pool_manifests}
 
     def describe_problems(self) -> str:
         return "\n".join(
@@ -90,7 +103,7 @@ def read_all(path: Path) -> list[DagFile]:
 def read(path: Path) -> DagFile:
     if not path.is_file():
         raise BadInput(f"{path} is a folder, not a file" if path.is_dir() else f"there is no file {path}")
-    if path.suffix.lower() not in (".py", *_YAML):
+    if path.suffix.lower() not in SUFFIXES:
         raise BadInput(f"{path} is not a DAG file: those end in .py, .yaml or .yml")
     file = DagFile(path)
     (_read_python if path.suffix.lower() == ".py" else _read_yaml)(file)
@@ -174,19 +187,36 @@ def _read_document(file: DagFile, document: Any) -> None:
     if not isinstance(document, dict) or not {"apiVersion", "kind", "metadata"} <= document.keys():
         raise Invalid("a resource needs apiVersion, kind and metadata")
     version, kind, metadata = document["apiVersion"], document["kind"], document["metadata"]
-    # Secrets and the like may share the file.
-    if not str(version).startswith(GROUP) and kind not in ("DAG", "DAGRun"):
+    if kind not in ("DAG", "Pool"):
+        file.others.add(str(kind))
+    # Secrets and the like may share the file, and so may another API's Pool.
+    foreign = not str(version).startswith(GROUP)
+    if foreign and (kind not in _KINDS or (kind == "Pool" and "/" in str(version))):
         return
-    if version != API_VERSION or kind not in ("DAG", "DAGRun"):
-        raise Invalid(f"expected apiVersion {API_VERSION} and kind DAG or DAGRun, not {version} and {kind}")
+    if version != API_VERSION or kind not in _KINDS:
+        kinds = "DAG, DAGRun, DAGAction or Pool"
+        raise Invalid(f"expected apiVersion {API_VERSION} and kind {kinds}, not {version} and {kind}")
     for key in sorted(document.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}):
         raise Invalid(f"unknown field {key!r}{did_you_mean(key, ['spec']) or '; is it meant to be under spec?'}")
     if kind == "DAGRun":
         file.runs.append(parse(RunSpec, document.get("spec", {})))
         return
+    if kind == "DAGAction":
+        file.actions.append(parse(ActionSpec, document.get("spec", {})))
+        return
     name = metadata.get("name") if isinstance(metadata, dict) else None
     if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name) or len(name) > 253:
         raise Invalid("metadata.name may hold only lower-case letters, digits, dashes and dots")
+    for key in ("namespace", "labels", "annotations"):
+        if not isinstance(metadata.get(key), (str if key == "namespace" else dict) | None):
+            raise Invalid(f"metadata.{key} must be {'text' if key == 'namespace' else 'a map'}")
+    if kind == "Pool":
+        parse(PoolSpec, document.get("spec", {}))
+        taken = ((pool["metadata"]["name"], pool["metadata"].get("namespace")) for pool in file.pool_manifests)
+        if (name, metadata.get("namespace")) in taken:
+            raise Invalid("the file has two Pools of this name")
+        file.pool_manifests.append(document)
+        return
     if any(dag.name == name and dag.namespace == metadata.get("namespace") for dag in file.dags):
         raise Invalid("the file has two DAGs of this name")
     spec = resolve(parse(DagSpec, document.get("spec", {})))

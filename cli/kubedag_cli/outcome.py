@@ -1,59 +1,55 @@
 """A finished run for people: what failed and why, or what came out."""
 
 import json
-import re
 import sys
 from collections.abc import AsyncIterator
 from typing import Final
 
 from kubedag.wire import RETURN_KEY
 from kubedag.xcom import to_plain
+from kubedag_cli.found import pages
+from kubedag_cli.logs import stored_log
 from kubedag_cli.report import describe
-from kubedag_controller.runs.reader import MAX_PAGE, InstanceView, Reader
+from kubedag_cli.terminal import clean
+from kubedag_controller.runs.reader import InstanceView, Reader
 from kubedag_controller.runs.summary import brief
 
 _FAILURES: Final = 5
 _LOG_LINES: Final = 15
 _RESULTS: Final = 10
 _WORTH_FETCHING: Final = 64 * 1024
-# A task's output must not drive the terminal.
-_CONTROL: Final = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _title(instance: InstanceView) -> str:
     return instance["title"] + (f" ({instance['label']})" if instance["label"] else "")
 
 
-def _log(reader: Reader, instance: InstanceView, *, last_chunks: int = 0) -> AsyncIterator[bytes]:
-    return reader.log(instance["task"], instance["index"], callback=instance["callback"], last_chunks=last_chunks)
-
-
-def _clean(text: str) -> str:
-    return _CONTROL.sub("", text)
+async def _log(reader: Reader, instance: InstanceView, offset: int = 0) -> AsyncIterator[bytes]:
+    for attempt in instance["attempts"][-1:]:
+        async for data in stored_log(reader, instance, attempt, offset):
+            yield data
 
 
 async def print_failures(reader: Reader, task: str | None) -> None:
     failures = await reader.instances(0, _FAILURES + 1, state="failed", task=task, callbacks=True)
     for instance in failures[:_FAILURES]:
         traceback = instance["traceback"].strip()
-        chunks = [chunk async for chunk in _log(reader, instance, last_chunks=2)]
+        chunks = [chunk async for chunk in _log(reader, instance, offset=-2)]
         lines = b"".join(chunks).decode(errors="replace").splitlines()
         tail = "\n".join(lines[-(_LOG_LINES + traceback.count("\n")) :])
         tries = f" after {instance['tries']} tries" if instance["tries"] > 1 else ""
         parts = [f"\n{_title(instance)} failed{tries}: {brief(instance['error'])}", tail]
-        print(_clean("\n".join(filter(None, [*parts, "" if traceback in tail else traceback]))), file=sys.stderr)
+        print(clean("\n".join(filter(None, [*parts, "" if traceback in tail else traceback]))), file=sys.stderr)
     if len(failures) > _FAILURES:
         print("\nMore instances failed; --json lists them all.", file=sys.stderr)
 
 
 async def print_logs(reader: Reader, task: str | None) -> None:
-    offset = 0
-    while page := await reader.instances(offset, MAX_PAGE, task=task, callbacks=True):
-        offset += len(page)
+    async for page in pages(reader, task=task, callbacks=True):
         for instance in (each for each in page if each["tries"]):
             heading = f"--- {_title(instance)}\n"
             async for chunk in _log(reader, instance):
-                sys.stderr.write(heading + _clean(chunk.decode(errors="replace")))
+                sys.stderr.write(heading + clean(chunk.decode(errors="replace")))
                 heading = ""
 
 
@@ -70,4 +66,4 @@ async def print_results(reader: Reader, tasks: list[str]) -> None:
                 continue
             (report,) = await describe(reader, [instance | {"xcom": {RETURN_KEY: stored}}], to_plain)
             value = json.dumps(report["xcom"][RETURN_KEY], ensure_ascii=False)
-            print(_clean(f"{_title(instance)} = {brief(value, 200)}"))
+            print(clean(f"{_title(instance)} = {brief(value, 200)}"))

@@ -4,40 +4,16 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import Final
 
+from kubedag_cli.terminal import LOOKS, counts, overall
 from kubedag_controller.engine.instance import FINAL
-from kubedag_controller.resources.status import RunStatus, TaskCounts
+from kubedag_controller.resources.status import RunStatus
 
 Show = Callable[[RunStatus], None]
-
-# In order of precedence: a task looks like the first of these that any of its instances is in.
-_LOOKS: Final = {
-    "running": ("▶", "cyan"),
-    "queued": ("○", "cyan"),
-    "up_for_retry": ("↻", "yellow"),
-    "up_for_reschedule": ("↻", "cyan"),
-    "pending": ("·", "dim"),
-    "failed": ("✗", "red"),
-    "upstream_failed": ("✗", "yellow"),
-    "success": ("✓", "green"),
-    "skipped": ("-", "dim"),
-}
 
 
 def progress(title: str) -> contextlib.AbstractContextManager[Show]:
     return _live(title) if sys.stderr.isatty() else _plain(title)
-
-
-def _counts(task: TaskCounts) -> str:
-    states = [state for state in _LOOKS if state in task.states]
-    if sum(task.states.values()) == 1:
-        return states[0]
-    return ", ".join(f"{task.states[state]:,} {state}" for state in states)
-
-
-def _overall(task: TaskCounts) -> str:
-    return next(state for state in _LOOKS if state in task.states)
 
 
 @contextlib.contextmanager
@@ -50,9 +26,9 @@ def _plain(title: str) -> Iterator[Show]:
 
     def show(status: RunStatus) -> None:
         for task in status.tasks:
-            if (state := _overall(task)) not in ("pending", "queued", said.get(task.id)):
+            if (state := overall(task.states)) not in ("pending", "queued", said.get(task.id)):
                 said[task.id] = state
-                say(f"{task.id}: {_counts(task)}")
+                say(f"{task.id}: {counts(task.states)}")
         if status.message and not status.ended and status.message != said.get(""):
             said[""] = status.message
             say(status.message)
@@ -76,12 +52,12 @@ def _live(title: str) -> Iterator[Show]:
         status = latest[-1] if latest else RunStatus(phase="Pending")
         table = Table.grid(padding=(0, 1))
         room = max(1, console.height - 4)
-        shown = sorted(status.tasks, key=lambda task: list(_LOOKS).index(_overall(task)) != 0)[:room]
+        shown = sorted(status.tasks, key=lambda task: list(LOOKS).index(overall(task.states)) != 0)[:room]
         for task in (task for task in status.tasks if task in shown):
-            mark, style = _LOOKS[_overall(task)]
+            mark, style = LOOKS[overall(task.states)]
             total, done = sum(task.states.values()), sum(task.states.get(state, 0) for state in FINAL)
             bar = ProgressBar(total, done, width=20, complete_style="cyan", finished_style=style) if total > 1 else ""
-            table.add_row(Text(f" {mark}", style), Text(task.id), Text(_counts(task), style), bar)
+            table.add_row(Text(f" {mark}", style), Text(task.id), Text(counts(task.states), style), bar)
         heading = Text.assemble((title, "bold"), (f"  {status.progress or ''}  {time.monotonic() - began:.1f}s", "dim"))
         note = [Text(status.message, "yellow")] if status.message and not status.ended else []
         return Group(heading, table, *note)

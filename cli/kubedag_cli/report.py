@@ -25,6 +25,11 @@ class _ReadOnlyObjects:
         raise PermissionError("a finished run cannot be written to")
 
 
+def map_index(instance: InstanceView) -> int | list[int] | None:
+    index = instance["index"]
+    return index[0] if len(index) == 1 else index or None
+
+
 async def task_reports(reader: Reader, decode: Decode, task: str | None = None) -> list[dict[str, Any]]:
     reports: list[dict[str, Any]] = []
     while page := await reader.instances(len(reports), MAX_PAGE, task=task):
@@ -36,10 +41,9 @@ async def describe(reader: Reader, instances: list[InstanceView], decode: Decode
     objects = _ReadOnlyObjects(reader)
 
     def one(instance: InstanceView) -> dict[str, Any]:
-        index = instance["index"]
         return {
             "task": instance["task"],
-            "map_index": index[0] if len(index) == 1 else index or None,
+            "map_index": map_index(instance),
             "state": instance["state"],
             "tries": instance["tries"],
             "xcom": {key: decode(stored, objects) for key, stored in instance["xcom"].items()},

@@ -7,17 +7,22 @@ import asyncio
 import contextlib
 import json
 import logging
-from collections.abc import AsyncIterator, Iterator
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any, Final, NamedTuple, Self
 
 import aiohttp
+import yaml
 from kubernetes.aio import config
 from kubernetes.aio.client.api_client import ApiClient
 from kubernetes.aio.client.configuration import Configuration
+from kubernetes.aio.config.kube_config import KubeConfigLoader, KubeConfigMerger
 
 from kubedag_controller.backoff import persist
 from kubedag_controller.resources.base import API_VERSION
+from kubedag_controller.resources.problems import did_you_mean
 
 logger = logging.getLogger(__name__)
 
@@ -69,6 +74,7 @@ class Kube:
         self.namespace = namespace
         """The one that the user's context names."""
         self._client = ApiClient(configuration)
+        self._log_in: Callable[[], Awaitable[None]] | None = None
 
     @classmethod
     def in_cluster(cls) -> Self:
@@ -77,15 +83,18 @@ class Kube:
         return cls(configuration)
 
     @classmethod
-    async def from_kubeconfig(cls, context: str | None) -> Self:
+    async def from_kubeconfig(cls, context: str | None, kubeconfig: str | None = None) -> Self:
         configuration = Configuration()
         try:
-            loader = await config.load_kube_config(
-                context=context, client_configuration=configuration, persist_config=False
-            )
+            loader = _load_kubeconfig(context, kubeconfig)
+            await loader.load_and_set(configuration)
         except config.ConfigException as error:
             raise NotConfigured(f"no usable kube context: {error}") from None
-        return cls(configuration, loader.current_context["context"].get("namespace") or "default")
+        except (OSError, yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
+            raise NotConfigured(f"the kubeconfig cannot be read: {error}") from None
+        kube = cls(configuration, loader.current_context["context"].get("namespace") or "default")
+        kube._log_in = partial(loader.load_and_set, configuration)
+        return kube
 
     async def close(self) -> None:
         await self._client.close()
@@ -109,6 +118,19 @@ class Kube:
     async def patch(self, url: str, operations: list[Body]) -> None:
         await self.fetch("PATCH", url, operations, headers={"Content-Type": "application/json-patch+json"})
 
+    async def merge(self, url: str, changes: Body, *, manager: str) -> Body:
+        headers = {"Content-Type": "application/merge-patch+json"}
+        return await self.call("PATCH", url, changes, headers=headers, query={"fieldManager": manager})
+
+    async def apply(self, url: str, manifest: str, *, manager: str, dry_run: bool = False) -> Body:
+        """Server-side apply of YAML text, which takes over the fields that it names."""
+        # With the charset, the library sends the text as it is. Its JSON escapes emoji in a way that YAML refuses.
+        headers = {"Content-Type": "application/apply-patch+yaml; charset=utf-8"}
+        query = {"fieldManager": manager, "force": "true", "fieldValidation": "Strict"}
+        return await self.call(
+            "PATCH", url, manifest, headers=headers, query=query | ({"dryRun": "All"} if dry_run else {})
+        )
+
     async def everywhere(self, plural: str, namespaces: list[str], **options: Any) -> Listing:
         """All objects in these namespaces, or in the cluster if there are none. It waits out an outage."""
         listing = Listing([], set())
@@ -117,7 +139,7 @@ class Kube:
             for pause in (1, 2, 4, None):
                 try:
                     listing.items.extend(
-                        await persist(partial(self._items, path(plural, namespace), **options), on=Unreachable)
+                        await persist(partial(self.items, path(plural, namespace), **options), on=Unreachable)
                     )
                     break
                 except Refused as error:
@@ -127,7 +149,7 @@ class Kube:
                     await asyncio.sleep(pause or 0)
         return listing
 
-    async def _items(self, url: str, *, selector: str = "", metadata_only: bool = False) -> list[Body]:
+    async def items(self, url: str, *, selector: str = "", metadata_only: bool = False) -> list[Body]:
         query = {"limit": _PAGE, "labelSelector": selector}
         headers = {"Accept": _METADATA_ONLY} if metadata_only else {}
         found: list[Body] = []
@@ -156,7 +178,7 @@ class Kube:
         headers: dict[str, str] | None = None,
         timeout: float = 30,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        with _as_unreachable():
+        async def send() -> aiohttp.ClientResponse:
             request = await self._client.param_serialize(
                 method,
                 url,
@@ -166,13 +188,38 @@ class Kube:
                 auth_settings=["BearerToken"],
             )
             reply = await self._client.call_api(*request, _request_timeout=timeout, _preload_content=False)
-            async with reply.response as response:
+            response: aiohttp.ClientResponse = reply.response
+            return response
+
+        with _as_unreachable():
+            response = await send()
+            if response.status == 401 and self._log_in:
+                # A token from a credential plugin can expire during a long wait.
+                response.release()
+                await self._log_in()
+                response = await send()
+            async with response:
                 if response.status >= 400:
                     refusal = Refused(response.status, await response.read())
                     if response.status >= 500 or response.status in (410, 429):
                         raise Unreachable(f"{method} {url}: {response.status} {refusal}")
                     raise refusal
                 yield response
+
+
+def _load_kubeconfig(context: str | None, kubeconfig: str | None) -> KubeConfigLoader:
+    """As kubectl does: missing and empty files are skipped, and the first to name a current context wins."""
+    named = [kubeconfig] if kubeconfig else (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
+    paths = [Path(name).expanduser() for name in named if name]
+    files = {path: content for path in paths if path.is_file() and (content := yaml.safe_load(path.read_bytes()))}
+    if not files:
+        raise NotConfigured(f"no usable kube context: there is no kubeconfig at {' or '.join(map(str, paths))}")
+    merged = KubeConfigMerger(os.pathsep.join(map(str, files))).config
+    context = context or next(filter(None, (content.get("current-context") for content in files.values())), None)
+    if context not in (known := [each["name"] for each in merged.value["contexts"]]):
+        which = f"has no context {context!r}{did_you_mean(context, known)}" if context else "names no current context"
+        raise NotConfigured(f"no usable kube context: the kubeconfig {which}")
+    return KubeConfigLoader(merged, active_context=context, config_base_path=None)
 
 
 @contextlib.contextmanager

@@ -1,22 +1,69 @@
-"""What people read of a run: its instances, logs and XCom objects."""
+"""What people read of a run: its outline, instances, logs and XCom objects."""
 
+import heapq
 import re
-from collections.abc import AsyncIterator
-from typing import Final, Protocol, TypedDict
+import time
+from collections.abc import AsyncIterator, Callable
+from typing import Final, NamedTuple, Protocol, TypedDict, Unpack
 
 from kubedag.wire import Stored
-from kubedag_controller.engine.instance import Instance
+from kubedag_controller.engine.graph import Graph
+from kubedag_controller.engine.instance import Attempt, Instance, State
 from kubedag_controller.runs.run import Run, attempt_folder
 from kubedag_controller.store import NotFound, Store
 
 MAX_PAGE: Final = 2000
+LOG_PAGE_BYTES: Final = 4 * 2**20
+LOG_PAGE_CHUNKS: Final = 64
+# A runner that is told to stop stores the end of its log after its attempt has been given up.
+LATE_LOG_SECONDS: Final = 5
 
 _OBJECT: Final = re.compile(r"attempts/\d+-[a-z0-9-]*/(xcom|log)/\w[\w.-]{0,199}", re.ASCII)
+_NOTABLE: Final = {
+    State.FAILED: 0,
+    State.UP_FOR_RETRY: 1,
+    State.RUNNING: 2,
+    State.UP_FOR_RESCHEDULE: 3,
+    State.QUEUED: 4,
+}
 
 
 def is_object_name(name: object) -> bool:
     """Whether this can name a value or a log chunk. It cannot then name the journal, or leave the run's folder."""
     return isinstance(name, str) and _OBJECT.fullmatch(name) is not None
+
+
+class TaskView(TypedDict):
+    id: str
+    after: list[str]
+    edge_labels: dict[str, str]
+    group: str | None
+    depth: int
+    """How many expansions it is in."""
+    states: dict[str, int]
+    """How many of its instances are in each state. Empty without a run."""
+
+
+class GroupView(TypedDict):
+    id: str
+    group: str | None
+
+
+class Outline(TypedDict):
+    tasks: list[TaskView]
+    """Upstream tasks first."""
+    groups: list[GroupView]
+
+
+class AttemptView(TypedDict):
+    id: int
+    try_number: int
+    worker: str
+    started: float
+    """In Unix seconds, like the other times."""
+    ended: float | None
+    outcome: str | None
+    error: str
 
 
 class InstanceView(TypedDict):
@@ -31,67 +78,178 @@ class InstanceView(TypedDict):
     xcom: dict[str, Stored]
     error: str
     traceback: str
+    attempts: list[AttemptView]
+    cleared: int
+    """How many of the attempts were made before it was last cleared."""
+    marked: bool
+    started: float | None
+    """Of its last try, unless it has been cleared since."""
+    ended: float | None
+    due: float | None
+    """When it goes back into the queue."""
+    waiting: str
+    """What holds it back, if the controller that carries out the run knows."""
+
+
+class Selection(TypedDict, total=False):
+    state: str | None
+    task: str | None
+    index: list[int]
+    """Only those whose path starts with this, or the placeholder that stands for them."""
+    callbacks: bool
+    per_task: int | None
+    """At most this many of each task, preferring failed and active ones."""
+
+
+class LogPage(NamedTuple):
+    data: bytes
+    offset: int
+    """Where to go on. Offsets count stored chunks, since a store's listing gives no sizes."""
+    complete: bool
+    """Nothing follows, now or later."""
 
 
 class Reader(Protocol):
-    async def instances(
-        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None, callbacks: bool = False
-    ) -> list[InstanceView]:
+    async def outline(self) -> Outline:
+        """The graph of the run's own version of the DAG."""
+
+    async def instances(self, offset: int, limit: int, **selection: Unpack[Selection]) -> list[InstanceView]:
         """A page of instances, upstream tasks first. It may be short; an empty one is the end."""
 
-    def log(self, task: str, index: list[int], *, callback: int = 0, last_chunks: int = 0) -> AsyncIterator[bytes]:
-        """The log of an instance's last attempt, as far as it is stored: all of it, or only its last chunks."""
+    async def log_page(self, task: str, index: list[int], *, callback: int, attempt: int, offset: int) -> LogPage:
+        """Part of an attempt's log; none if no more is stored yet. A negative offset counts from the end."""
 
     async def read(self, name: str, offset: int, size: int) -> bytes: ...
 
 
+def outline_of(graph: Graph) -> Outline:
+    return {
+        "tasks": [
+            {
+                "id": node.id,
+                "after": node.spec.after,
+                "edge_labels": node.spec.edge_labels,
+                "group": node.spec.group,
+                "depth": len(node.scopes),
+                "states": {},
+            }
+            for node in graph.ordered
+        ],
+        "groups": [{"id": group.id, "group": group.group} for group in graph.spec.groups],
+    }
+
+
 class RunReader:
-    def __init__(self, run: Run, store: Store) -> None:
+    def __init__(self, run: Run, store: Store, why_waiting: Callable[[Instance], str] = lambda _: "") -> None:
         self._run = run
         self._store = store
-        self._listed: dict[tuple[str | None, str | None, bool], list[Instance]] = {}
+        self._why_waiting = why_waiting
+        self._listed: tuple[Selection, list[Instance]] | None = None
 
-    async def instances(
-        self, offset: int, limit: int, *, state: str | None = None, task: str | None = None, callbacks: bool = False
-    ) -> list[InstanceView]:
-        if (state, task, callbacks) not in self._listed:
-            everything = [*self._run.engine.table, *(self._run.engine.callbacks if callbacks else ())]
-            matches = [each for each in everything if state in (None, each.state) and task in (None, each.node.id)]
-            self._listed = {(state, task, callbacks): matches}
-        return [
-            {
-                "task": each.node.id,
-                "index": list(each.index),
-                "state": each.state.value,
-                "tries": each.tries,
-                "label": each.result.get("label", "") if each.result else "",
-                "callback": each.serial,
-                "title": each.title,
-                "xcom": each.xcom,
-                "error": each.error,
-                "traceback": each.result.get("traceback", "") if each.result else "",
-            }
-            for each in self._listed[state, task, callbacks][offset : offset + limit]
-        ]
+    async def outline(self) -> Outline:
+        engine = self._run.engine
+        outline = outline_of(engine.graph)
+        for task in outline["tasks"]:
+            counts = engine.table.counts[engine.graph.nodes[task["id"]]]
+            task["states"] = {state.value: counts[state] for state in State if counts[state]}
+        return outline
+
+    async def instances(self, offset: int, limit: int, **selection: Unpack[Selection]) -> list[InstanceView]:
+        if self._listed is None or self._listed[0] != selection:
+            self._listed = selection, self._select(selection)
+        return [self._view(each) for each in self._listed[1][offset : offset + limit]]
+
+    async def log_page(self, task: str, index: list[int], *, callback: int, attempt: int, offset: int) -> LogPage:
+        instance = self._find(task, index, callback)
+        if (found := next((each for each in instance.attempts if each.id == attempt), None)) is None:
+            raise NotFound(f"{instance.title} has no attempt {attempt}")
+        return await self._log_page(instance, found, offset)
 
     async def log(
-        self, task: str, index: list[int], *, callback: int = 0, last_chunks: int = 0
+        self, task: str, index: list[int], *, callback: int = 0, try_number: int | None = None
     ) -> AsyncIterator[bytes]:
-        instance = self._run.engine.find(task, tuple(index), callback)
-        if instance is None:
-            raise NotFound(f"the run has no instance {task}{index or ''}")
-        if not instance.attempts:
-            return
-        result = instance.result or {"outcome": "interrupted"}
-        # Only a runner that got to report knows how many chunks it wrote.
-        if result.get("log_chunks") != 0:
-            folder = f"{self._run.folder}{attempt_folder(instance, instance.attempts[-1])}log/"
-            for key in (await self._store.keys(folder))[-last_chunks:]:
-                yield await self._store.get(key)
-        if tail := result.get("log"):
-            yield tail.encode(errors="surrogateescape")
+        """The log of all attempts of one try, by default the last, as far as it is stored."""
+        instance = self._find(task, index, callback)
+        attempts = [each for each in instance.attempts if each.try_number == (try_number or instance.tries)]
+        if try_number and not attempts:
+            raise NotFound(f"{instance.title} has no try {try_number}")
+        for attempt in attempts:
+            page = LogPage(b"", 0, False)
+            while not page.complete and (page := await self._log_page(instance, attempt, page.offset)).data:
+                yield page.data
 
     async def read(self, name: str, offset: int, size: int) -> bytes:
         if not is_object_name(name):
             raise NotFound(name)
         return await self._store.get(self._run.folder + name, offset, size)
+
+    def _find(self, task: str, index: list[int], callback: int) -> Instance:
+        if (instance := self._run.engine.find(task, tuple(index), callback)) is None:
+            raise NotFound(f"the run has no instance {task}{index or ''}")
+        return instance
+
+    def _select(self, selection: Selection) -> list[Instance]:
+        engine, task, state = self._run.engine, selection.get("task"), selection.get("state")
+        prefix, most = tuple(selection.get("index", ())), selection.get("per_task")
+        found: list[Instance] = []
+        for node in (node for node in engine.graph.ordered if task in (None, node.id)):
+            matches = [each for each in engine.table.under(node, prefix) if state in (None, each.state)]
+            if most is not None and len(matches) > most:
+                notable = heapq.nsmallest(most, matches, key=lambda each: _NOTABLE.get(each.state, len(_NOTABLE)))
+                matches = sorted(notable, key=lambda each: each.index)
+            found += matches
+        if selection.get("callbacks"):
+            found += (each for each in engine.callbacks if state in (None, each.state) and task in (None, each.node.id))
+        return found
+
+    def _view(self, instance: Instance) -> InstanceView:
+        result = instance.result
+        last_try = [each for each in instance.attempts[instance.cleared :] if each.try_number == instance.tries]
+        return {
+            "task": instance.node.id,
+            "index": list(instance.index),
+            "state": instance.state.value,
+            "tries": instance.tries,
+            "label": result.get("label", "") if result else "",
+            "callback": instance.serial,
+            "title": instance.title,
+            "xcom": instance.xcom,
+            "error": instance.error,
+            "traceback": result.get("traceback", "") if result else "",
+            "attempts": [_attempt_view(each) for each in instance.attempts],
+            "cleared": instance.cleared,
+            "marked": instance.marked,
+            "started": last_try[0].started if last_try else None,
+            "ended": last_try[-1].ended if last_try else None,
+            "due": instance.due,
+            "waiting": self._why_waiting(instance),
+        }
+
+    async def _log_page(self, instance: Instance, attempt: Attempt, offset: int) -> LogPage:
+        # Judged before the listing: every chunk of an attempt that has reported is then in it.
+        result = attempt.result or {"outcome": "interrupted"}
+        reported = "log_chunks" in result or "log" in result
+        over = reported or (attempt.ended is not None and time.time() > attempt.ended + LATE_LOG_SECONDS)
+        folder = f"{self._run.folder}{attempt_folder(instance, attempt)}log/"
+        keys = [] if result.get("log_chunks") == 0 else await self._store.keys(folder)
+        chunks = [(int(name), key) for key in keys if (name := key.removeprefix(folder)).isdecimal()]
+        chunks = chunks[offset:] if offset < 0 else [chunk for chunk in chunks if chunk[0] >= offset]
+        data, offset = bytearray(), max(offset, 0)
+        for count, (number, key) in enumerate(chunks):
+            if len(data) >= LOG_PAGE_BYTES or count == LOG_PAGE_CHUNKS:
+                return LogPage(bytes(data), offset, False)
+            data += await self._store.get(key)
+            offset = number + 1
+        return LogPage(bytes(data) + result.get("log", "").encode(errors="surrogateescape"), offset, over)
+
+
+def _attempt_view(attempt: Attempt) -> AttemptView:
+    return {
+        "id": attempt.id,
+        "try_number": attempt.try_number,
+        "worker": attempt.worker,
+        "started": attempt.started,
+        "ended": attempt.ended,
+        "outcome": attempt.result["outcome"] if attempt.result else None,
+        "error": attempt.result.get("error", "") if attempt.result else "",
+    }

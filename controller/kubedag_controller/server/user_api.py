@@ -14,6 +14,8 @@ from kubedag_controller.store import NotFound
 
 # The API server's service proxy consumes the Authorization header, so the token travels in one of its own.
 TOKEN_HEADER: Final = "X-Kubedag-Token"
+OFFSET_HEADER: Final = "X-Kubedag-Offset"
+COMPLETE_HEADER: Final = "X-Kubedag-Complete"
 MAX_READ: Final = 8 * 2**20
 
 Authorize = Callable[[str, str], Awaitable[None]]
@@ -27,14 +29,24 @@ class _Page(BaseModel):
     limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE)
     state: str | None = None
     task: str | None = None
+    index: Json[list[int]] = []
     callbacks: bool = False
+    per_task: int | None = Field(None, ge=1)
 
 
-class _Log(BaseModel):
+class _Instance(BaseModel):
     task: str
     index: Json[list[int]] = []
     callback: int = Field(0, ge=0)
-    last_chunks: int = Field(0, ge=0)
+
+
+class _Log(_Instance):
+    try_number: int | None = Field(None, ge=1, alias="try")
+
+
+class _LogPage(_Instance):
+    attempt: int
+    offset: int = 0
 
 
 class _Range(BaseModel):
@@ -48,7 +60,13 @@ class UserApi:
         self._conductor = conductor
         self._authorize = authorize
         self._ended: OrderedDict[tuple[str, str], RunReader] = OrderedDict()
-        self._calls = {"instances": self._instances, "log": self._log, "object": self._object}
+        self._calls = {
+            "outline": self._outline,
+            "instances": self._instances,
+            "log": self._log,
+            "log-page": self._log_page,
+            "object": self._object,
+        }
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
         """Serves GET /api/v1/namespaces/{namespace}/runs/{uid}/{call}."""
@@ -74,15 +92,16 @@ class UserApi:
                     self._ended.popitem(last=False)
         return reader
 
+    async def _outline(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        return web.json_response(await reader.outline())
+
     async def _instances(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         page = _Page.model_validate(dict(request.query))
-        return web.json_response(
-            await reader.instances(page.offset, page.limit, state=page.state, task=page.task, callbacks=page.callbacks)
-        )
+        return web.json_response(await reader.instances(**dict(page)))
 
     async def _log(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         which = _Log.model_validate(dict(request.query))
-        chunks = reader.log(which.task, which.index, callback=which.callback, last_chunks=which.last_chunks)
+        chunks = reader.log(which.task, which.index, callback=which.callback, try_number=which.try_number)
         # Fetched before the headers go out, so that an unknown instance is still an error.
         first = await anext(chunks, b"")
         response = web.StreamResponse(headers={"Content-Type": "application/octet-stream"})
@@ -91,6 +110,11 @@ class UserApi:
         async for chunk in chunks:
             await response.write(chunk)
         return response
+
+    async def _log_page(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        page = await reader.log_page(**dict(_LogPage.model_validate(dict(request.query))))
+        headers = {OFFSET_HEADER: str(page.offset), COMPLETE_HEADER: str(page.complete).lower()}
+        return web.Response(body=page.data, headers=headers)
 
     async def _object(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         span = _Range.model_validate(dict(request.query))

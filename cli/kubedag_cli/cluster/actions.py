@@ -1,0 +1,59 @@
+"""Every change to runs and schedules, as the request to Kubernetes that makes it. Nothing here prints."""
+
+import json
+from collections.abc import AsyncIterator
+from typing import Any, Final
+
+from kubedag.names import label_value, resource_name, slug
+from kubedag_cli.cluster.connection import versions
+from kubedag_controller.cluster import labels
+from kubedag_controller.cluster.api import Body, Kube, path
+from kubedag_controller.resources.action import ActionSpec, ActionStatus
+from kubedag_controller.resources.base import API_VERSION
+from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.problems import parse
+
+# Not the manager that deploys, whose next apply would take the field away.
+PAUSE_MANAGER: Final = "kubedag-pause"
+
+_PRUNABLE: Final = {labels.CREATED_BY: "cli"}
+
+
+async def create_action(kube: Kube, namespace: str, kind: str, fields: dict[str, Any]) -> Body:
+    """`kind` and `fields` are as in a DAGAction's spec. Raises Invalid."""
+    spec = parse(ActionSpec, {kind: fields}, "action").dump()
+    if conf := spec[kind].get("conf"):
+        spec[kind]["conf"] = json.dumps(conf)
+    subject = fields.get("run") or fields.get("dag") or fields["asset"]
+    metadata = {"generateName": f"{slug(f'{kind}-{subject}', 50)}-", "labels": _PRUNABLE}
+    action = {"apiVersion": API_VERSION, "kind": "DAGAction", "metadata": metadata, "spec": spec}
+    return await kube.call("POST", path("dagactions", namespace), action)
+
+
+async def action_statuses(kube: Kube, action: Body) -> AsyncIterator[ActionStatus]:
+    """Until the action has ended, or is deleted."""
+    async for body in versions(kube, "dagactions", action):
+        if "status" in body:
+            yield (status := ActionStatus.model_validate(body["status"], extra="ignore"))
+            if status.phase != "Running":
+                return
+
+
+async def create_run(kube: Kube, namespace: str, request: RunSpec, *, copy_of: str | None = None) -> Body:
+    """With `copy_of`, the request names a private copy of that DAG, whose name the run shares."""
+    metadata: Body = {"labels": _PRUNABLE | {labels.DAG: label_value(copy_of or request.dag)}}
+    if copy_of:
+        metadata["name"] = request.dag
+    elif request.run_id:
+        # The API server then refuses a second run with this id.
+        metadata["name"] = resource_name(f"{request.dag}-{request.run_id}")
+    else:
+        metadata["generateName"] = f"{slug(request.dag, 50)}-"
+    # As text, the conf arrives exactly as it was given.
+    spec = request.dump() | ({"conf": json.dumps(request.conf)} if request.conf else {})
+    run = {"apiVersion": API_VERSION, "kind": "DAGRun", "metadata": metadata, "spec": spec}
+    return await kube.call("POST", path("dagruns", namespace), run)
+
+
+async def set_paused(kube: Kube, namespace: str, dag: str, *, paused: bool) -> Body:
+    return await kube.merge(path("dags", namespace, dag), {"spec": {"paused": paused}}, manager=PAUSE_MANAGER)

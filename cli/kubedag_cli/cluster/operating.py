@@ -1,0 +1,164 @@
+"""The verbs that change something: each asks, waits for the controller's answer, and prints it."""
+
+import asyncio
+import contextlib
+import json
+import time
+from collections.abc import AsyncIterator
+from typing import Any, Final
+
+from kubedag_cli import local_runs
+from kubedag_cli.cluster import actions, lookup
+from kubedag_cli.cluster.connection import connected, versions
+from kubedag_cli.cluster.runs import ClusterRun
+from kubedag_cli.errors import BadInput, Trouble
+from kubedag_cli.following import UNNOTICED_AFTER, follow
+from kubedag_cli.found import as_data
+from kubedag_cli.request import run_request
+from kubedag_cli.target import Target
+from kubedag_cli.terminal import clean, note, print_json
+from kubedag_controller.cluster.api import Body, Kube, Refused
+from kubedag_controller.resources.action import ActionStatus
+from kubedag_controller.resources.params import resolve_params
+
+# Long enough for a new controller to take over.
+_PATIENCE: Final = 90
+
+
+async def trigger(
+    target: Target,
+    name: str,
+    *,
+    conf: str | None,
+    logical_date: str | None,
+    run_id: str | None,
+    wait: bool,
+    as_json: bool,
+) -> bool:
+    async with connected(target) as kube:
+        dag = await lookup.find_dag(kube, name)
+        spec, fields = lookup.spec_of(dag), {"dag": dag["metadata"]["name"], "runId": run_id}
+        request = run_request(fields, conf=conf, logical_date=logical_date)
+        resolve_params(spec, request.conf)
+        began = time.monotonic()
+        try:
+            run = ClusterRun(kube, await actions.create_run(kube, kube.namespace, request))
+        except Refused as error:
+            if error.reason == "AlreadyExists" and run_id:
+                raise BadInput(f"{name} already has a run with the id {run_id!r}: {error}") from None
+            raise
+        if wait:
+            return await follow(run, spec.dag_id or request.dag, began=began, outlives_us=True, as_json=as_json)
+    if as_json:
+        print_json(as_data(run))
+    else:
+        print(run.name)
+    return True
+
+
+async def set_paused(target: Target, name: str, *, paused: bool) -> None:
+    async with connected(target) as kube:
+        name = (await lookup.find_dag(kube, name))["metadata"]["name"]
+        dag = await actions.set_paused(kube, kube.namespace, name, paused=paused)
+        async with _answered_in_time(f"{name} has spec.paused: {str(paused).lower()}"):
+            async for body in versions(kube, "dags", dag):
+                status = body.get("status", {})
+                seen = max((each.get("observedGeneration", 0) for each in status.get("conditions", ())), default=0)
+                if seen >= dag["metadata"]["generation"]:
+                    break
+            else:
+                raise Trouble(f"the DAG {name} was deleted")
+    if status.get("paused", False) != paused:
+        why = "; ".join(each["message"] for each in status["conditions"] if each["status"] == "False")
+        raise Trouble(f"{name} is {'not' if paused else 'still'} paused{f': {why}' if why else ''}")
+    upcoming = f"; its next run is at {status['nextRun']}" if status.get("nextRun") else ""
+    print(f"{name} is paused" if paused else f"{name} is resumed{upcoming}")
+
+
+async def change_run(
+    target: Target, name: str, kind: str, fields: dict[str, Any], *, wait: bool = False, as_json: bool
+) -> bool:
+    if local_runs.exists(name):
+        raise BadInput(f"{name} is a local run, and {kind} is for those on a cluster: see `kubedag run --task`")
+    if fields.get("index") and not fields.get("task"):
+        raise BadInput("--index needs a task")
+    async with connected(target) as kube:
+        run, began = ClusterRun(kube, await lookup.find_run(kube, name)), time.monotonic()
+        if run.name != name:
+            note(f"run {run.name}")
+        action, status = await _act(kube, kind, fields | {"run": run.name})
+        if not wait or status.phase == "Failed":
+            return _report(action, status, as_json)
+        note(status.message or status.phase)
+        return await follow(run, run.identity["dag"], began=began, outlives_us=True, as_json=as_json)
+
+
+async def backfill(target: Target, name: str, fields: dict[str, Any], *, wait: bool, as_json: bool) -> bool:
+    async with connected(target) as kube:
+        dag = (await lookup.find_dag(kube, name))["metadata"]["name"]
+        action, status = await _act(kube, "backfill", fields | {"dag": dag}, to_end=wait or fields["dryRun"])
+    if fields["dryRun"] and status.phase == "Succeeded" and not as_json:
+        print("".join(f"{date}\n" for date in status.dates), end="")
+        note(status.message or "")
+        return True
+    succeeded = _report(action, status, as_json)
+    if status.phase == "Running":
+        note(f"`kubedag runs {name}` shows its runs, and `{_withdrawal(action)}` stops it from starting more.")
+    return succeeded
+
+
+async def emit(target: Target, asset: str, extra: str, *, as_json: bool) -> bool:
+    try:
+        details = json.loads(extra)
+    except ValueError as error:
+        raise BadInput(f"--extra is not JSON: {error}") from None
+    if not isinstance(details, dict):
+        raise BadInput('--extra must be an object such as {"rows": 3}')
+    async with connected(target) as kube:
+        return _report(*await _act(kube, "emit", {"asset": asset, "extra": details}), as_json)
+
+
+async def _act(kube: Kube, kind: str, fields: dict[str, Any], *, to_end: bool = True) -> tuple[Body, ActionStatus]:
+    action = await actions.create_action(kube, kube.namespace, kind, fields)
+    statuses, said = actions.action_statuses(kube, action), None
+    try:
+        async with _answered_in_time(f"the action stands until `{_withdrawal(action)}`"):
+            status = await anext(statuses, None)
+        while to_end and status and status.phase == "Running":
+            if status.message and status.message != said:
+                note(said := status.message)
+            status = await anext(statuses, None)
+    except asyncio.CancelledError:
+        note(f"\nThe action stands until `{_withdrawal(action)}`.")
+        raise
+    if status is None:
+        raise Trouble(f"the action {action['metadata']['name']} was deleted")
+    return action, status
+
+
+@contextlib.asynccontextmanager
+async def _answered_in_time(standing: str) -> AsyncIterator[None]:
+    hint = "no controller has answered yet: is kubedag running, and watching this namespace?"
+    unnoticed = asyncio.get_running_loop().call_later(UNNOTICED_AFTER, note, hint)
+    try:
+        async with asyncio.timeout(_PATIENCE):
+            yield
+    except TimeoutError:
+        raise Trouble(f"no controller answered in {_PATIENCE} s. One may yet do so: {standing}") from None
+    finally:
+        unnoticed.cancel()
+
+
+def _withdrawal(action: Body) -> str:
+    return f"kubectl delete dagaction {action['metadata']['name']} -n {action['metadata']['namespace']}"
+
+
+def _report(action: Body, status: ActionStatus, as_json: bool) -> bool:
+    if as_json:
+        dates = {"dates": status.dates} if action["spec"].get("backfill", {}).get("dryRun") else {}
+        print_json({"action": action["metadata"]["name"], "phase": status.phase, "message": status.message} | dates)
+    elif status.phase == "Failed":
+        raise Trouble(status.message or "the action failed")
+    else:
+        print(clean(status.message or status.phase))
+    return status.phase != "Failed"

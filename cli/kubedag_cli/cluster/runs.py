@@ -1,0 +1,67 @@
+"""A DAGRun, to read or to follow."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from kubedag_cli.cluster.connection import versions
+from kubedag_cli.cluster.reader import RemoteReader
+from kubedag_cli.errors import BadInput, Trouble
+from kubedag_cli.found import Identity
+from kubedag_controller.cluster import labels
+from kubedag_controller.cluster.api import Body, Kube, Unreachable, path
+from kubedag_controller.resources.status import RunStatus
+
+
+class ClusterRun:
+    abandoned = False
+
+    def __init__(self, kube: Kube, run: Body) -> None:
+        self.name: str = run["metadata"]["name"]
+        self.namespace: str = run["metadata"]["namespace"]
+        self.location = f"kubedag status {self.name} -n {self.namespace}"
+        self._kube = kube
+        self._run = run
+        self._reader: RemoteReader | None = None
+
+    @property
+    def identity(self) -> Identity:
+        metadata, spec = self._run["metadata"], self._run["spec"]
+        marks = metadata.get("labels", {})
+        # The private copy of a DAG has the name of its run, and means nothing to the reader.
+        dag = marks.get(labels.DAG, spec["dag"]) if spec["dag"] == self.name else spec["dag"]
+        return {
+            "run": self.name,
+            "namespace": self.namespace,
+            "dag": dag,
+            "run_id": spec.get("runId", self.name),
+            "created": metadata["creationTimestamp"],
+            "created_by": marks.get(labels.CREATED_BY),
+            "logical_date": self.status.logical_date or spec.get("logicalDate"),
+        }
+
+    @property
+    def status(self) -> RunStatus:
+        return RunStatus.model_validate(self._run.get("status") or {"phase": "Pending"}, extra="ignore")
+
+    async def refresh(self) -> None:
+        with contextlib.suppress(Unreachable):
+            run = await self._kube.find(path("dagruns", self.namespace, self.name))
+            if run is None or run["metadata"]["uid"] != self._run["metadata"]["uid"]:
+                raise Trouble(f"the run {self.name} was deleted")
+            self._run = run
+
+    def reader(self) -> RemoteReader:
+        self._reader = self._reader or RemoteReader(self._kube, self._run)
+        return self._reader
+
+    async def statuses(self) -> AsyncIterator[RunStatus]:
+        async for run in versions(self._kube, "dagruns", self._run):
+            if "status" in run:
+                self._run = run
+                status = self.status
+                if status.ended and status.started_at is None:
+                    raise BadInput(f"the controller refused the run: {status.message}")
+                yield status
+                if status.ended:
+                    return
+        raise Trouble(f"the run {self.name} was deleted")

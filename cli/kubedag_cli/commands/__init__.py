@@ -1,0 +1,1 @@
+"""The verbs and their flags. Each imports what it needs when it runs, which keeps --help quick."""

@@ -1,0 +1,82 @@
+"""The verbs that start from the user's files."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kubedag_cli.commands.options import Conf, Dag, Json, LogicalDate, PathArgument, finish, targeted
+from kubedag_cli.target import Target
+
+app = typer.Typer()
+
+
+@app.command()
+@targeted
+def run(
+    target: Target,
+    file: Annotated[Path, typer.Argument(help="A Python or YAML file.")],
+    dag: Dag = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="ID", help="Run only this task, on the inputs of an earlier local run.")
+    ] = None,
+    from_run: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --task: which run. Default: the latest that reached it.")
+    ] = None,
+    conf: Conf = None,
+    logical_date: LogicalDate = None,
+    env: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE", help="A variable for every task. With --cluster, it stands in the Pod spec."
+        ),
+    ] = None,
+    cluster: Annotated[bool, typer.Option("--cluster", help="Run on the cluster of the kube context.")] = False,
+    reuse_pods: Annotated[bool, typer.Option("--reuse-pods", help="Let each Pod or process serve many tasks.")] = False,
+    logs: Annotated[bool, typer.Option("--logs", help="Print every task's log at the end.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Run one DAG to its end. Exits 0 for success, 1 for a failed run and 2 for bad input."""
+    from kubedag_cli.run import Options, run
+
+    options = Options(
+        file, dag, task, from_run, conf, logical_date, env or [], cluster, reuse_pods, target, logs, as_json
+    )
+    raise typer.Exit(0 if run(options) else 1)
+
+
+@app.command()
+def check(path: PathArgument, as_json: Json = False) -> None:
+    """Load DAGs and report their problems. Exits 1 if there are any."""
+    from kubedag_cli.compile import check
+
+    raise typer.Exit(0 if check(path, as_json=as_json) else 1)
+
+
+@app.command("compile")
+def compile_(path: PathArgument, dag: Dag = None) -> None:
+    """Print DAG and Pool resources, ready for kubectl apply."""
+    from kubedag_cli.compile import compile_manifests
+
+    compile_manifests(path, dag)
+
+
+@app.command()
+@targeted
+def deploy(
+    target: Target,
+    path: PathArgument,
+    prune: Annotated[bool, typer.Option("--prune", help="Delete the project's DAGs that are no longer here.")] = False,
+    project: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Whose DAGs these are. Default: the Git remote and the path within it."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Create or update DAGs and Pools on the cluster. A paused DAG stays paused."""
+    from kubedag_cli.cluster.deploy import deploy
+    from kubedag_cli.compile import gather
+
+    # Files are loaded outside the event loop, since one may start a loop of its own.
+    finish(deploy(target, gather(path), project=project, prune=prune, dry_run=dry_run, as_json=as_json))

@@ -61,6 +61,23 @@ def compile_(path: PathArgument, dag: Dag = None) -> None:
     compile_manifests(path, dag)
 
 
+@app.command("next")
+def next_(
+    path: PathArgument,
+    dag: Dag = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="ISO", help="Begin here, by default in the DAG's zone. Default: now."),
+    ] = None,
+    count: Annotated[int, typer.Option(metavar="N", help="How many ticks.")] = 5,
+    as_json: Json = False,
+) -> None:
+    """Preview the ticks of a DAG's schedule."""
+    from kubedag_cli.next import preview
+
+    preview(path, dag, start, count, as_json=as_json)
+
+
 @app.command()
 @targeted
 def deploy(

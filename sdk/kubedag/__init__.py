@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kubedag.connections import Connection
+    from kubedag.decorators.asset import asset
     from kubedag.decorators.dag import dag
     from kubedag.decorators.function import Task
     from kubedag.decorators.group import task_group
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from kubedag.definitions.assets import Asset, AssetAlias, AssetAll, AssetAny, Dataset, Metadata
     from kubedag.definitions.context import Context, get_current_context
     from kubedag.definitions.dag import DAG
+    from kubedag.definitions.deadlines import AsyncCallback, DeadlineAlert, DeadlineReference, SyncCallback
     from kubedag.definitions.dependencies import Label, chain, chain_linear, cross_downstream
     from kubedag.definitions.mapped import MappedOperator
     from kubedag.definitions.notifier import BaseNotifier
@@ -42,7 +44,9 @@ if TYPE_CHECKING:
     from kubedag.operators.branch import BaseBranchOperator, BranchMixIn, SkipMixin
     from kubedag.operators.calendar import BranchDateTimeOperator, BranchDayOfWeekOperator, WeekDay
     from kubedag.operators.empty import EmptyOperator
+    from kubedag.operators.latest_only import LatestOnlyOperator
     from kubedag.operators.python import BranchPythonOperator, PythonOperator, ShortCircuitOperator
+    from kubedag.operators.trigger import TriggerDagRunOperator
     from kubedag.operators.virtualenv import (
         BranchExternalPythonOperator,
         BranchPythonVirtualenvOperator,
@@ -61,6 +65,7 @@ if TYPE_CHECKING:
         TimeSensorAsync,
         WaitSensor,
     )
+    from kubedag.sensors.external import ExternalTaskMarker, ExternalTaskSensor
     from kubedag.sensors.filesystem import FileSensor
     from kubedag.sensors.python import PythonSensor
     from kubedag.variables import Variable
@@ -76,6 +81,7 @@ __all__ = [
     "AssetAll",
     "AssetAny",
     "AssetOrTimeSchedule",
+    "AsyncCallback",
     "BaseBranchOperator",
     "BaseHook",
     "BaseNotifier",
@@ -103,14 +109,19 @@ __all__ = [
     "DateTimeSensor",
     "DateTimeSensorAsync",
     "DayOfWeekSensor",
+    "DeadlineAlert",
+    "DeadlineReference",
     "DecoratedOperator",
     "DeltaDataIntervalTimetable",
     "DeltaTriggerTimetable",
     "EmptyOperator",
     "EventsTimetable",
     "ExternalPythonOperator",
+    "ExternalTaskMarker",
+    "ExternalTaskSensor",
     "FileSensor",
     "Label",
+    "LatestOnlyOperator",
     "MappedOperator",
     "Metadata",
     "MultipleCronTriggerTimetable",
@@ -124,6 +135,7 @@ __all__ = [
     "ShortCircuitOperator",
     "SkipMixin",
     "State",
+    "SyncCallback",
     "Task",
     "TaskDecorator",
     "TaskGroup",
@@ -133,12 +145,14 @@ __all__ = [
     "TimeDeltaSensorAsync",
     "TimeSensor",
     "TimeSensorAsync",
+    "TriggerDagRunOperator",
     "TriggerRule",
     "Variable",
     "WaitSensor",
     "WeekDay",
     "WeightRule",
     "XComArg",
+    "asset",
     "chain",
     "chain_linear",
     "context_wrapper",
@@ -155,6 +169,7 @@ __all__ = [
 
 _EXPORTS = {
     "connections": ("Connection",),
+    "decorators.asset": ("asset",),
     "decorators.dag": ("dag",),
     "decorators.function": ("Task",),
     "decorators.group": ("task_group",),
@@ -163,6 +178,7 @@ _EXPORTS = {
     "definitions.assets": ("Asset", "AssetAlias", "AssetAll", "AssetAny", "Dataset", "Metadata"),
     "definitions.context": ("Context", "get_current_context"),
     "definitions.dag": ("DAG",),
+    "definitions.deadlines": ("AsyncCallback", "DeadlineAlert", "DeadlineReference", "SyncCallback"),
     "definitions.dependencies": ("Label", "chain", "chain_linear", "cross_downstream"),
     "definitions.mapped": ("MappedOperator",),
     "definitions.notifier": ("BaseNotifier",),
@@ -189,7 +205,9 @@ _EXPORTS = {
     "operators.branch": ("BaseBranchOperator", "BranchMixIn", "SkipMixin"),
     "operators.calendar": ("BranchDateTimeOperator", "BranchDayOfWeekOperator", "WeekDay"),
     "operators.empty": ("EmptyOperator",),
+    "operators.latest_only": ("LatestOnlyOperator",),
     "operators.python": ("BranchPythonOperator", "PythonOperator", "ShortCircuitOperator"),
+    "operators.trigger": ("TriggerDagRunOperator",),
     "operators.virtualenv": (
         "BranchExternalPythonOperator",
         "BranchPythonVirtualenvOperator",
@@ -208,6 +226,7 @@ _EXPORTS = {
         "TimeSensorAsync",
         "WaitSensor",
     ),
+    "sensors.external": ("ExternalTaskMarker", "ExternalTaskSensor"),
     "sensors.filesystem": ("FileSensor",),
     "sensors.python": ("PythonSensor",),
     "variables": ("Variable",),

@@ -76,6 +76,10 @@ class DagNotFound(AirflowNotFoundException):
     """No DAG has that id."""
 
 
+class DagRunAlreadyExists(AirflowBadRequest, AirflowFailException):
+    """A task tried to start a run whose id is taken. It is not retried."""
+
+
 class ParamValidationError(AirflowException, ValueError):
     """A param has no value, or one that does not fit its schema."""
 

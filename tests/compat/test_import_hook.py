@@ -118,3 +118,19 @@ def test_the_pytest_plugin(write, tmp_path, installed_airflow, is_installed, is_
     command = [sys.executable, "-m", "pytest", "-q"]
     done = subprocess.run(command, cwd=tmp_path / "project", env=env, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("airflow.operators.dagrun_operator", "TriggerDagRunOperator"),
+        ("airflow.providers.standard.operators.trigger_dagrun", "TriggerDagRunOperator"),
+        ("airflow.operators.latest_only", "LatestOnlyOperator"),
+        ("airflow.sensors.external_task_sensor", "ExternalTaskSensor"),
+        ("airflow.providers.standard.sensors.external_task", "ExternalTaskMarker"),
+        ("airflow.sdk.definitions.deadline", "DeadlineAlert"),
+        ("airflow.sdk", "asset"),
+    ],
+)
+def test_cross_dag_names_are_under_each_versions_path(module, name):
+    assert getattr(import_module(module), name) is getattr(kubedag, name)

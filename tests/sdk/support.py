@@ -1,5 +1,6 @@
 """Two ways to run what a test has built: a whole run in this process, or one attempt against a recording channel."""
 
+import json
 import time
 
 from kubedag.execution import run_attempt
@@ -27,6 +28,14 @@ class Recorder:
         self.pushed = {}
         self.results = []
         self._states = list(states)
+        self.stored = {}
+        self.asked = []
+        """Each question about anything outside the run, with its argument."""
+        self.sighting = {"states": [[]]}
+        self.earlier = {}
+        self.asset_events = {}
+        self.trigger_reply = {"outcome": "started"}
+        self.cache = {}
 
     def hold(self, task, value, index=(), key="return_value"):
         stored = encode(value, objects=self, label=key, inline_limit=1000)
@@ -50,14 +59,36 @@ class Recorder:
     def states(self, task):
         return [each for each in self._states if task in (None, each["task"])]
 
+    def look(self, query):
+        self.asked.append(("look", query))
+        return self.sighting
+
+    def previous(self, *, successful):
+        self.asked.append(("previous", successful))
+        return self.earlier.get(successful)
+
+    def events(self, asset):
+        self.asked.append(("events", asset))
+        return self.asset_events.get(asset, [])
+
+    def trigger(self, request):
+        self.asked.append(("trigger", request))
+        return self.trigger_reply
+
+    def recall(self, key):
+        return self.cache.get(key)
+
     def push(self, key, value):
+        self.stored[key] = value
         self.pushed[key] = decode(value, self)
 
     def limit(self, seconds):
         pass
 
     def finish(self, result):
-        self.results.append(result)
+        self.results.append(json.loads(json.dumps(result)))
+        if "cache_key" in result:
+            self.cache[result["cache_key"]] = {**result, "xcom": self.stored}
 
 
 def run_info(dag_id="d", spec=None, conf=None):
@@ -73,8 +104,8 @@ def run_info(dag_id="d", spec=None, conf=None):
     }
 
 
-def attempt(dag, task, channel=None, *, conf=None, **assigned):
-    """The result of one attempt. `dag` may be a function that loads it."""
+def attempt(dag, task, channel=None, *, conf=None, run=None, **assigned):
+    """The result of one attempt. `dag` may be a function that loads it, and `run` changes the run's fields."""
     channel = channel or Recorder()
     assignment = {
         "attempt": 1,
@@ -88,6 +119,6 @@ def attempt(dag, task, channel=None, *, conf=None, **assigned):
         "inputs": {},
         **assigned,
     }
-    run_attempt(dag if callable(dag) else lambda: dag, run_info(conf=conf), assignment, channel)
+    run_attempt(dag if callable(dag) else lambda: dag, run_info(conf=conf) | (run or {}), assignment, channel)
     (result,) = channel.results
     return result

@@ -69,11 +69,25 @@ _CORE: list[tuple[str, Names]] = [
     ("models.xcom_arg sdk.definitions.xcom_arg", _sdk("XComArg PlainXComArg")),
     ("hooks.base hooks.base_hook sdk.bases.hook", _sdk("BaseHook")),
     ("notifications.basenotifier sdk.bases.notifier", _sdk("BaseNotifier")),
-    ("assets sdk.definitions.asset", _ASSETS),
+    (
+        "assets sdk.definitions.asset",
+        _ASSETS | _from("kubedag.definitions.assets", "AssetRef AssetNameRef AssetUriRef"),
+    ),
+    ("sdk.definitions.asset.decorators", _from("kubedag.decorators.asset", "asset AssetDefinition")),
     ("datasets", _sdk("Dataset DatasetAlias=AssetAlias DatasetAll=AssetAll DatasetAny=AssetAny")),
     ("datasets.metadata sdk.definitions.asset.metadata", _sdk("Metadata")),
     ("timetables.trigger", _sdk("CronTriggerTimetable DeltaTriggerTimetable MultipleCronTriggerTimetable")),
     ("timetables.interval", _sdk("CronDataIntervalTimetable DeltaDataIntervalTimetable")),
+    ("sdk.definitions.deadline", _sdk("AsyncCallback DeadlineAlert DeadlineReference SyncCallback")),
+    ("sdk.definitions.callback", _sdk("AsyncCallback SyncCallback")),
+    (
+        "timetables.simple",
+        _from(
+            "kubedag.definitions.timetables",
+            "AssetTriggeredTimetable DatasetTriggeredTimetable=AssetTriggeredTimetable ContinuousTimetable "
+            "NullTimetable OnceTimetable",
+        ),
+    ),
     ("timetables.events", _sdk("EventsTimetable")),
     ("timetables.assets", _sdk("AssetOrTimeSchedule")),
     ("timetables.datasets", _sdk("DatasetOrTimeSchedule=AssetOrTimeSchedule")),
@@ -102,6 +116,9 @@ _STANDARD: list[tuple[str, Names]] = [
     ("operators.branch operators.branch_operator", _sdk("BaseBranchOperator BranchMixIn")),
     ("operators.datetime", _sdk("BranchDateTimeOperator")),
     ("operators.weekday", _sdk("BranchDayOfWeekOperator")),
+    ("operators.latest_only operators.latest_only_operator", _sdk("LatestOnlyOperator")),
+    ("operators.trigger_dagrun operators.dagrun_operator", _sdk("TriggerDagRunOperator")),
+    ("sensors.external_task sensors.external_task_sensor", _sdk("ExternalTaskSensor ExternalTaskMarker")),
     ("sensors.bash", _sdk("BashSensor")),
     ("sensors.python", _sdk("PythonSensor")),
     ("sensors.filesystem", _sdk("FileSensor")),
@@ -118,6 +135,7 @@ _STANDARD: list[tuple[str, Names]] = [
 
 _BASES: list[tuple[str, Names]] = [
     ("operators", _sdk("BaseOperator BashOperator PythonOperator DummyOperator=EmptyOperator")),
+    ("operators.sensors sensors", _sdk("ExternalTaskSensor")),
     ("sdk.bases.branch", _sdk("BaseBranchOperator BranchMixIn")),
     (
         "sensors.base sensors.base_sensor_operator operators.sensors sdk.bases.sensor",

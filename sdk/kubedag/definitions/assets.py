@@ -82,6 +82,11 @@ class Asset(SingleAsset):
     def expression(self) -> str:
         return self.uri
 
+    def other_names(self) -> list[str]:
+        """What else a schedule may know it by. A name that is the URI as written may hold that URI's password."""
+        is_private = "@" in self.name and "@" not in self.uri and "://" in self.name
+        return [] if self.name == self.uri or is_private else [self.name]
+
     def __fspath__(self) -> str:
         return self.uri
 
@@ -147,15 +152,13 @@ class Metadata:
         self.alias = alias
 
 
-class OutletEvent:
-    """What `context["outlet_events"][asset]` gives, for a task to describe its update on."""
-
-    def __init__(self) -> None:
-        self.extra: dict[str, Any] = {}
-        self.aliased: list[Metadata] = []
-
-    def add(self, asset: Asset, extra: Mapping[str, Any] | None = None) -> None:
-        self.aliased.append(Metadata(asset, extra))
+def keys_of(asset: SingleAsset | str) -> list[str]:
+    """The texts that may stand for it, its key first."""
+    if isinstance(asset, str):
+        return [normal_uri(asset), asset]
+    if not isinstance(asset, SingleAsset):
+        raise TypeError(f"Expected an asset, an alias, or the name or URI of one, but got {asset!r}")
+    return [asset.uri, asset.name] if isinstance(asset, Asset) else [asset.expression()]
 
 
 def normal_uri(uri: str) -> str:

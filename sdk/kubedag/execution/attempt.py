@@ -5,11 +5,11 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, NoReturn
 
 from kubedag.channel import Channel
-from kubedag.definitions.context import current_context
+from kubedag.definitions.context import Context, current_context
 from kubedag.definitions.dag import DAG
 from kubedag.definitions.operator import BaseOperator
 from kubedag.exceptions import (
@@ -24,9 +24,10 @@ from kubedag.exceptions import (
     TaskDeferred,
     TaskNotFound,
 )
-from kubedag.execution.callbacks import STATE_AT, instance_for_dag, run_callbacks
+from kubedag.execution.callbacks import STATE_AT, call_each, instance_for_dag, run_callbacks
 from kubedag.execution.surroundings import after_seconds, context_variables, logging_to_stderr, masked_output, on_signal
 from kubedag.execution.task_instance import TaskInstance
+from kubedag.execution.waiting import TaskWaiting
 from kubedag.loading import LoadError
 from kubedag.tracebacks import format_traceback, summarize
 from kubedag.wire import Assignment, Result, RunInfo
@@ -65,7 +66,7 @@ class _Attempt:
                 result = self._dispatch(load())
         except BaseException as error:
             result = self._result_of(error)
-        if label := self._label():
+        if "label" not in result and (label := self._label()):
             result["label"] = label
         return result
 
@@ -91,33 +92,60 @@ class _Attempt:
             )
         self._surroundings.enter_context(context_variables(ti))
         self._surroundings.enter_context(current_context(ti.context))
+        cache = None
         with self._timeout():
             if "callback" in assignment:
                 return self._only_call_back(ti, assignment["callback"])
             if unexpanded := ti.node.expansion_path[len(ti.map_indexes) :]:
                 return {"outcome": "success", "size": unexpanded[0].length(ti.context)}
             self._ti = ti
-            operator, value = self._execute(ti)
+            if self._time_left() == 0:
+                self._time_out()
+            operator = self._prepare(ti)
+            if assignment.get("cache"):
+                from kubedag.caching import Cache
+
+                cache = Cache(ti, operator, self._run, assignment)
+                if recalled := cache.recall():
+                    return recalled
+            with cache.watching() if cache else nullcontext(ti.context) as context:
+                value = self._execute(ti, operator, context)
         if self._is_stopped:  # The task swallowed the stop, so its work may be half done.
             raise AirflowTaskTerminated
         result: Result = {"outcome": "success"}
+        if updates := ti.asset_updates():
+            result["updates"] = updates
         if lengths := ti.outputs.publish(operator, value):
             result["lengths"] = lengths
         if ti.skipped:
             result["skip"] = sorted(ti.skipped)
+        if cache and (key := cache.key_to_keep()):
+            result["cache_key"] = key
         return result
+
+    def _deadline(self) -> float | None:
+        """When `execution_timeout` ends for a try that waits without a Pod."""
+        timeout = self._assignment.get("timeout")
+        return None if timeout is None else self._assignment["first_started"] + timeout
+
+    def _time_left(self) -> float | None:
+        deadline = self._deadline()
+        if deadline is None or not self._assignment.get("memo") or "callback" in self._assignment:
+            return self._assignment.get("timeout")
+        return max(0, deadline - time.time())
 
     @contextmanager
     def _timeout(self) -> Iterator[None]:
         """Storing the result lies outside this, since a slow bucket is not the task's fault."""
-        self._channel.limit(self._assignment.get("timeout"))
+        seconds = self._time_left() or self._assignment.get("timeout")
+        self._channel.limit(seconds)
         try:
-            with after_seconds(self._assignment.get("timeout"), self._time_out):
+            with after_seconds(seconds, self._time_out):
                 yield
         finally:
             self._channel.limit(None)
 
-    def _execute(self, ti: TaskInstance) -> tuple[BaseOperator, Any]:
+    def _prepare(self, ti: TaskInstance) -> BaseOperator:
         context = ti.context
         operator = ti.node.operator_for_attempt(context, ti.map_index if ti.node.is_mapped else None)
         ti.task = context["task"] = operator
@@ -127,13 +155,20 @@ class _Attempt:
                 raise ParamValidationError(f"Param {name!r}: {misfit}")
         operator.resolve_template_files()
         operator.render_template_fields(context)
+        return operator
 
+    def _execute(self, ti: TaskInstance, operator: BaseOperator, context: Context) -> Any:
         self._operator = operator
         if operator._pre_execute_hook:
             operator._pre_execute_hook(context)
         operator.pre_execute(context)
-        run_callbacks(operator, "execute", context)
+        if not ti.memo:
+            run_callbacks(operator, "execute", ti.context)
         try:
+            if "deferred" in ti.memo:
+                from kubedag.execution.deferral import restore
+
+                raise restore(ti.memo["deferred"], ti)
             value = operator.execute(context)
         except TaskDeferred as deferred:
             from kubedag.execution.deferral import resume
@@ -142,14 +177,20 @@ class _Attempt:
         if operator._post_execute_hook:
             operator._post_execute_hook(context, value)
         operator.post_execute(context, value)
-        return operator, value
+        return value
 
     def _only_call_back(self, ti: TaskInstance, event: str) -> Result:
         if self._assignment["task"]:
             ti.state, ti.ended = STATE_AT[event], time.time()
         if "error" in self._assignment:
             ti.context["exception"] = AirflowException(self._assignment["error"])
-        error = run_callbacks(ti.node if self._assignment["task"] else ti.node.dag, event, ti.context)
+        if event in ("sla", "deadline"):
+            from kubedag.execution.lateness import deadline_calls, sla_calls
+
+            calls = (sla_calls if event == "sla" else deadline_calls)(ti, self._assignment["subject"])
+            error = call_each(f"The {event} callback", calls)
+        else:
+            error = run_callbacks(ti.node if self._assignment["task"] else ti.node.dag, event, ti.context)
         if error is None:
             return {"outcome": "success"}
         return {"outcome": "failed", "error": summarize(error), "traceback": format_traceback(error)}
@@ -157,6 +198,9 @@ class _Attempt:
     def _result_of(self, error: BaseException) -> Result:
         if self._is_stopped or isinstance(error, KeyboardInterrupt):
             return {"outcome": "interrupted", "error": "The task was told to stop"}
+        if isinstance(error, TaskWaiting):
+            log.info("The wait goes on without a Pod")
+            return error.result(self._deadline())
         if isinstance(error, AirflowRescheduleException):
             log.info("Will look again at %s", error.reschedule_date.isoformat(timespec="seconds"))
             return {"outcome": "waiting", "until": error.reschedule_date.timestamp()}

@@ -1,6 +1,8 @@
 """Runs the callbacks of tasks and DAGs. One that fails is logged, and stops neither the others nor the task."""
 
 import sys
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from kubedag.channel import Channel
 from kubedag.definitions.arguments import as_list
@@ -11,7 +13,7 @@ from kubedag.definitions.states import DagRunState, TaskInstanceState
 from kubedag.execution.dag_run import STATES
 from kubedag.execution.task_instance import TaskInstance
 from kubedag.tracebacks import format_traceback
-from kubedag.wire import Assignment, RunInfo
+from kubedag.wire import Assignment, InstanceState, RunInfo
 
 STATE_AT = {
     "success": TaskInstanceState.SUCCESS,
@@ -19,27 +21,43 @@ STATE_AT = {
     "retry": TaskInstanceState.UP_FOR_RETRY,
     "skipped": TaskInstanceState.SKIPPED,
 }
+_RUN_STATE_AT = {"success": DagRunState.SUCCESS, "failure": DagRunState.FAILED}
 
 
 def run_callbacks(owner: DAG | TaskNode, event: str, context: Context) -> Exception | SystemExit | None:
+    callbacks = as_list(getattr(owner, f"on_{event}_callback"))
+    return call_each(f"on_{event}_callback", [partial(_call, callback, context) for callback in callbacks])
+
+
+def _call(callback: Callable[[Context], object], context: Context) -> None:
+    """A callback that cannot be called fails here, like any other, and not when the list is made."""
+    callback(context)
+
+
+def call_each(name: str, calls: Iterable[Callable[[], object]]) -> Exception | SystemExit | None:
     """Gives the first error, if any."""
     errors: list[Exception | SystemExit] = []
-    for callback in as_list(getattr(owner, f"on_{event}_callback")):
+    for call in calls:
         try:
-            callback(context)
+            call()
         except (Exception, SystemExit) as error:
-            print(f"on_{event}_callback failed:\n{format_traceback(error)}", end="", file=sys.stderr)
+            print(f"{name} failed:\n{format_traceback(error)}", end="", file=sys.stderr)
             errors.append(error)
     return errors[0] if errors else None
 
 
 def instance_for_dag(dag: DAG, run: RunInfo, assignment: Assignment, channel: Channel) -> TaskInstance:
-    """A DAG's callback gets the context of one of its instances: the first that failed, or else the last."""
+    """A DAG's callback gets the context of one of its instances: the late one, the first that failed, or the last."""
+    event = assignment["callback"]
     instances = [each for each in channel.states(None) if dag.has_task(each["task"])]
-    chosen = next((each for each in instances if each["state"] == "failed"), instances[-1])
+    late = [each for each in instances if event == "sla" and each["task"] == assignment.get("subject")]
+    failed = [each for each in instances if each["state"] == "failed"]
+    # A run can be late before any instance of it exists.
+    unborn = InstanceState(task=dag.task_ids[-1], index=[], state="", tries=0)
+    chosen = next(iter(late or failed or instances[-1:]), unborn)
     own: Assignment = {**assignment, "index": chosen["index"], "try_number": chosen["tries"], "inputs": {}}
     ti = TaskInstance(dag.get_task(chosen["task"]), run, own, channel)
     ti.state = STATES.get(chosen["state"])
-    ti.dag_run.state = DagRunState.SUCCESS if assignment["callback"] == "success" else DagRunState.FAILED
-    ti.context["reason"] = assignment.get("error", assignment["callback"])
+    ti.dag_run.state = _RUN_STATE_AT.get(event, DagRunState.RUNNING)
+    ti.context["reason"] = assignment.get("error", event)
     return ti

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from kubedag.channel import Channel
 from kubedag.definitions.arguments import as_list
 from kubedag.definitions.states import DagRunState, DagRunType, TaskInstanceState
+from kubedag.execution.other_runs import EarlierRun, as_pendulum, at_seconds
 from kubedag.wire import RETURN_KEY, RunInfo
 
 if TYPE_CHECKING:
@@ -20,20 +21,15 @@ if TYPE_CHECKING:
     import pendulum
 
     from kubedag.definitions.dag import DAG
+    from kubedag.execution.asset_events import AssetEvent
     from kubedag.execution.task_instance import TaskInstance
 
 # A state that Airflow has no name for, such as waiting for upstream tasks, is None there.
 STATES = {state.value: state for state in TaskInstanceState}
 
 
-def as_pendulum(moment: datetime) -> pendulum.DateTime:
-    import pendulum
-
-    return pendulum.instance(moment).in_timezone("UTC")
-
-
 def _moment(seconds: float | None) -> pendulum.DateTime | None:
-    return None if seconds is None else as_pendulum(datetime.fromtimestamp(seconds, UTC))
+    return None if seconds is None else at_seconds(seconds)
 
 
 class InstanceRecord:
@@ -113,7 +109,6 @@ class DagRun(InstanceList):
     ti: TaskInstance
     """The instance through which this attempt reads XComs."""
     end_date = note = partition_key = triggering_user_name = None
-    consumed_asset_events = ()
     clear_number = 0
 
     def __init__(self, dag: DAG, run: RunInfo, channel: Channel) -> None:
@@ -126,7 +121,12 @@ class DagRun(InstanceList):
         self.state = DagRunState.RUNNING
         self.moment = datetime.fromisoformat(run["logical_date"]).astimezone(UTC)
         """The logical date, without the import that a pendulum date costs."""
-        self._created = run["created"]
+        self.created = run["created"]
+        self.ticks = run.get("ticks", (None, None))
+        """The logical dates before and after its own on the schedule, as text."""
+        self._interval = run.get("interval", (run["logical_date"], run["logical_date"]))
+        self._events = run.get("events", [])
+        self._earlier: dict[bool, EarlierRun | None] = {}
         self._channel = channel
 
     @cached_property
@@ -135,10 +135,43 @@ class DagRun(InstanceList):
 
     @cached_property
     def start_date(self) -> pendulum.DateTime:
-        return as_pendulum(datetime.fromisoformat(self._created))
+        return as_pendulum(self.created)
 
-    execution_date = data_interval_start = data_interval_end = property(lambda self: self.logical_date)
-    run_after = queued_at = property(lambda self: self.start_date)
+    @cached_property
+    def data_interval_start(self) -> pendulum.DateTime:
+        return as_pendulum(self._interval[0])
+
+    @cached_property
+    def data_interval_end(self) -> pendulum.DateTime:
+        return as_pendulum(self._interval[1])
+
+    @property
+    def run_after(self) -> pendulum.DateTime:
+        """When it was due."""
+        is_timed = self.run_type in (DagRunType.SCHEDULED, DagRunType.BACKFILL_JOB)
+        return self.data_interval_end if is_timed else self.start_date
+
+    @cached_property
+    def consumed_asset_events(self) -> list[AssetEvent]:
+        if not self._events:
+            return []
+        from kubedag.execution.asset_events import read_events
+
+        return read_events(self._events, self.dag)
+
+    execution_date = property(lambda self: self.logical_date)
+    queued_at = property(lambda self: self.start_date)
+    consumed_dataset_events = property(lambda self: self.consumed_asset_events)
+    is_backfill = property(lambda self: self.run_type == DagRunType.BACKFILL_JOB)
+
+    def get_previous_dagrun(self, state: str | None = None) -> EarlierRun | None:
+        """The run with the latest logical date before this one's: of all, or of those that succeeded."""
+        if state not in (None, DagRunState.SUCCESS):
+            raise ValueError(f"get_previous_dagrun takes the state success or none, not {str(state)!r}")
+        if (successful := state is not None) not in self._earlier:
+            found = self._channel.previous(successful=successful)
+            self._earlier[successful] = EarlierRun(self.dag_id, found) if found else None
+        return self._earlier[successful]
 
     def get_dag(self) -> DAG:
         return self.dag

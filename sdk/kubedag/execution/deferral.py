@@ -1,21 +1,90 @@
-"""Deferrable operators. The trigger runs in the task's own process, so they work, but hold their Pod as they wait."""
+"""Deferrable operators. A wait for a moment frees the Pod. Any other trigger runs in the task's own process."""
+
+from __future__ import annotations
 
 import asyncio
-from typing import Any
+import json
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
 
+from kubedag.airflow_compat.triggers import DateTimeTrigger, TimeDeltaTrigger
 from kubedag.definitions.arguments import as_duration
 from kubedag.definitions.context import Context
 from kubedag.definitions.operator import BaseOperator
 from kubedag.exceptions import TaskDeferralError, TaskDeferred
+from kubedag.execution.waiting import WORTH_A_POD, TaskWaiting
+from kubedag.wire import Stored
+from kubedag.xcom import Unreadable, Unstorable, decode, encode
+
+if TYPE_CHECKING:
+    from kubedag.execution.task_instance import TaskInstance
+
+_MEMO_LIMIT = 60 * 1024
 
 
 def resume(operator: BaseOperator, deferred: TaskDeferred, context: Context) -> Any:
     while True:
+        _leave_pod_if_possible(deferred, context["ti"])
         event = asyncio.run(_first_event(deferred))
         try:
             return getattr(operator, deferred.method_name)(context, **{**(deferred.kwargs or {}), "event": event})
         except TaskDeferred as again:
             deferred = again
+
+
+def restore(stored: Stored, ti: TaskInstance) -> TaskDeferred:
+    """The deferral with which the last attempt ended. What that attempt had pushed and skipped counts again."""
+    kept = decode(stored, _NoObjects())
+    ti.skipped.update(kept["skipped"])
+    for key, value in kept["xcom"].items():
+        ti.xcom_push(key, value)
+    left = None if kept["expires"] is None else kept["expires"] - time.time()
+    if left is not None and left <= 0:
+        raise TaskDeferralError("The trigger gave no event within its timeout")
+    trigger = DateTimeTrigger(kept["moment"])
+    return TaskDeferred(trigger=trigger, method_name=kept["method"], kwargs=kept["kwargs"], timeout=left)
+
+
+def _leave_pod_if_possible(deferred: TaskDeferred, ti: TaskInstance) -> None:
+    if type(deferred.trigger) not in (DateTimeTrigger, TimeDeltaTrigger):
+        return
+    now, due = time.time(), deferred.trigger.moment.timestamp()
+    until = due if deferred.timeout is None else min(due, now + as_duration(deferred.timeout).total_seconds())
+    if until - now <= WORTH_A_POD or not ti.outlet_events.is_blank:
+        return
+    kept = {
+        "method": deferred.method_name,
+        "kwargs": deferred.kwargs,
+        "moment": deferred.trigger.moment,
+        "expires": until if until < due else None,
+        "xcom": {key: ti.outputs.read_back(key) for key in sorted(ti.pushed_keys)},
+        "skipped": sorted(ti.skipped),
+    }
+    try:
+        stored = encode(kept, objects=_NoObjects(), label="deferral", inline_limit=_MEMO_LIMIT)
+        if len(json.dumps(stored)) > _MEMO_LIMIT:
+            raise _TooLarge
+        decode(stored, _NoObjects())
+    except (Unstorable, Unreadable, _TooLarge) as error:
+        reason = "they are too large" if isinstance(error, _TooLarge) else error
+        ti.log.info("Waiting in this Pod, as the deferral's kwargs and XComs cannot be kept for another: %s", reason)
+        return
+    raise TaskWaiting(until, deferred=stored)
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class _NoObjects:
+    """A memo has to hold its values itself."""
+
+    def read(self, name: str, offset: int, size: int) -> NoReturn:
+        raise _TooLarge
+
+    def write(self, label: str, parts: Sequence[bytes | memoryview]) -> NoReturn:
+        raise _TooLarge
 
 
 async def _first_event(deferred: TaskDeferred) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kubedag.channel import Channel
 from kubedag.definitions.context import Context
@@ -20,7 +20,11 @@ from kubedag.execution.outputs import Outputs
 from kubedag.execution.pulling import pull
 from kubedag.execution.selection import ABSENT
 from kubedag.logs import LoggingMixin
-from kubedag.wire import RETURN_KEY, Assignment, RunInfo
+from kubedag.wire import RETURN_KEY, AssetUpdate, Assignment, Awaited, RunInfo, RunQuery, Sighting
+
+if TYPE_CHECKING:
+    from kubedag.execution.other_runs import EarlierRun
+    from kubedag.execution.outlets import OutletEvents
 
 
 class TaskInstance(InstanceRecord, LoggingMixin):
@@ -45,6 +49,32 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         self.outputs = Outputs(node, run, assignment, channel)
         self.skipped: set[str] = set()
         """The downstream tasks that it rules out."""
+        self.channel = channel
+        self.memo: dict[str, Any] = assignment.get("memo") or {}
+        """What this try's last attempt left when it began to wait."""
+        self.pushed_keys: set[str] = set()
+        self.triggered = 0
+        """How many runs of other DAGs the attempt has named."""
+
+    @cached_property
+    def outlet_events(self) -> OutletEvents:
+        from kubedag.execution.outlets import OutletEvents
+
+        return OutletEvents(self.node.outlets)
+
+    def asset_updates(self) -> list[AssetUpdate]:
+        return self.outlet_events.updates() if self.node.outlets or "outlet_events" in vars(self) else []
+
+    def look(self, awaited: Awaited) -> Sighting:
+        query = RunQuery(dag_id=awaited["dag_id"], tasks=awaited["tasks"])
+        if "dates" in awaited:
+            query["dates"] = awaited["dates"]
+        if "run_ids" in awaited:
+            query["run_ids"] = awaited["run_ids"]
+        return self.channel.look(query)
+
+    def get_previous_dagrun(self, state: str | None = None) -> EarlierRun | None:
+        return self.dag_run.get_previous_dagrun(state)
 
     @cached_property
     def context(self) -> Context:
@@ -90,6 +120,7 @@ class TaskInstance(InstanceRecord, LoggingMixin):
     def xcom_push(self, key: str, value: Any) -> None:
         """Store a value for other tasks. They can read it once this attempt has ended, however it ends."""
         self.outputs.push({key: value})
+        self.pushed_keys.add(key)
 
     def xcom_pull(  # type: ignore[override]
         self,

@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any
 
-from kubedag.definitions.context import Context
+from kubedag.definitions.assets import Metadata
+from kubedag.definitions.context import Context, get_current_context
 
 
 def determine_kwargs(func: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,6 +35,8 @@ def _exhaust(generator: Generator[object, None, Any]) -> Any:
     """What a task yields describes its assets. Its result is what it returns."""
     while True:
         try:
-            next(generator)
+            item = next(generator)
         except StopIteration as stop:
             return stop.value
+        if isinstance(item, Metadata):
+            get_current_context()["outlet_events"].note(item)

@@ -82,7 +82,8 @@ class _OtherPythonOperator(PythonOperator):
     def keyword_arguments(self, context: Context) -> Mapping[str, Any]:
         portable = context.copy()
         for name in _STAYS_BEHIND:
-            portable.pop(name, None)
+            if name in portable or name in portable.unlisted:
+                del portable[name]  # Unlike `pop`, this does not make the value.
         return rebuild(dict(super().keyword_arguments(portable)), self._portable)  # type: ignore[no-any-return]
 
     def _portable(self, value: Any) -> Any:

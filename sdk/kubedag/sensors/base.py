@@ -14,6 +14,7 @@ from kubedag.exceptions import (
     AirflowSkipException,
     AirflowTaskTimeout,
 )
+from kubedag.execution.waiting import may_leave_pod
 from kubedag.operators.branch import SkipMixin
 
 
@@ -68,17 +69,28 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         raise NotImplementedError(f"{self.task_type} does not define poke()")
 
     def execute(self, context: Context) -> Any:
-        began = context["ti"].first_started if self.reschedule else time.time()
+        is_direct = self._knows_its_wait() and may_leave_pod(self, BaseSensorOperator, context, asked=self.reschedule)
+        began = context["ti"].first_started if self.reschedule or is_direct else time.time()
         while not (answer := self._poke_once(context)):
             waited = time.time() - began
             if waited > self.timeout:
                 message = f"Still waiting after {waited:.1f}s, and the sensor's timeout is {self.timeout:g}s"
                 raise AirflowSkipException(message) if self.soft_fail else AirflowSensorTimeout(message)
+            if is_direct and answer is not None:
+                self._wait(context, began + self.timeout)
+                continue
             pause = self._pause_between_pokes(context, waited)
             if self.reschedule:
                 raise AirflowRescheduleException(datetime.now(UTC) + timedelta(seconds=pause))
             time.sleep(pause)
         return answer.xcom_value if isinstance(answer, PokeReturnValue) else None
+
+    def _knows_its_wait(self) -> bool:
+        """Whether `_wait` can tell the controller what `poke` waits for, so that nothing needs to poll."""
+        return False
+
+    def _wait(self, context: Context, deadline: float) -> None:
+        raise NotImplementedError
 
     def _pause_between_pokes(self, context: Context, waited: float) -> float:
         if not self.exponential_backoff:
@@ -87,7 +99,8 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         pause = min(max(self.poke_interval, waited), self.timeout - waited)
         return min(pause, self.max_wait.total_seconds()) if self.max_wait else pause
 
-    def _poke_once(self, context: Context) -> bool | PokeReturnValue:
+    def _poke_once(self, context: Context) -> bool | PokeReturnValue | None:
+        """None if it failed silently."""
         try:
             return self.poke(context)
         except (AirflowSkipException, AirflowRescheduleException):
@@ -96,7 +109,7 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
             is_final = isinstance(error, AirflowSensorTimeout | AirflowTaskTimeout | AirflowFailException)
             if self.silent_fail and not is_final:
                 self.log.exception("The poke failed, which counts as not yet")
-                return False
+                return None
             if self.never_fail or (self.soft_fail and is_final):
                 raise AirflowSkipException(f"The sensor gave up: {error}") from error
             raise

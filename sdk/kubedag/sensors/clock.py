@@ -1,4 +1,4 @@
-"""Sensors that wait for a moment. They know when it comes, so they pause until then rather than poll."""
+"""Sensors that wait for a moment. They know when it comes, so in any mode no Pod runs until then."""
 
 import time
 from collections.abc import Collection
@@ -8,13 +8,14 @@ from typing import Any
 
 from kubedag.definitions.arguments import as_moment
 from kubedag.definitions.context import Context
+from kubedag.execution.waiting import pause
 from kubedag.operators.calendar import Days, WeekDay, moment_for
 from kubedag.sensors.base import BaseSensorOperator
 
 
 class _MomentSensor(BaseSensorOperator):
     deferrable = False
-    """It frees its Pod while it waits, as in reschedule mode. The two `from_trigger` arguments add nothing to that."""
+    """A subclass with its own `poke` then frees its Pod too. The two `from_trigger` arguments add nothing to that."""
 
     def __init__(
         self,
@@ -35,8 +36,14 @@ class _MomentSensor(BaseSensorOperator):
         self.log.info("Waiting until %s", self.moment(context).isoformat())
         return datetime.now(UTC) >= self.moment(context)
 
+    def _knows_its_wait(self) -> bool:
+        return type(self).poke is _MomentSensor.poke
+
+    def _wait(self, context: Context, deadline: float) -> None:
+        pause(min(self.moment(context).timestamp(), deadline) - time.time())
+
     def _pause_between_pokes(self, context: Context, waited: float) -> float:
-        if type(self).poke is not _MomentSensor.poke:
+        if not self._knows_its_wait():
             return super()._pause_between_pokes(context, waited)
         return max(0, min(self.moment(context).timestamp() - time.time(), self.timeout - waited))
 

@@ -32,10 +32,13 @@ _SETTINGS = {
     "xcomBackend": "xcom_backend",
     "multipleOutputs": "multiple_outputs",
     "description": "doc",
+    "outlets": "outlets",
+    "pool": "pool",
 }
 _READ_FROM_SPEC = {
     *("retries", "retry_delay", "retry_exponential_backoff", "max_retry_delay", "execution_timeout", "trigger_rule"),
     *("priority_weight", "max_active_tis_per_dag", "max_active_tis_per_dagrun", "xcom_backend", "reuse_pods"),
+    *("pool", "pool_slots", "depends_on_past", "wait_for_downstream", "sla", "cache", "outlets"),
 }
 """An operator is built only once its attempt has started, which is too late for these arguments to count."""
 _SENSOR = {"interval": "poke_interval", "timeout": "timeout", "mode": "mode", "softFail": "soft_fail"}

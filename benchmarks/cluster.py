@@ -71,7 +71,7 @@ class Cluster:
         """Keeps the run up to date until it has succeeded."""
         changed = time.monotonic()
         while time.monotonic() < changed + _SILENCE:
-            async for event in self.kube.watch(RUNS, run.body["metadata"]["name"]):
+            async for event in self._watch(run):
                 if event["type"] == "ERROR":
                     continue
                 if event["object"] != run.body:
@@ -119,6 +119,14 @@ class Cluster:
 
     async def clear(self) -> None:
         await self.remove(RUNS, DAGS, PODS)
+
+    async def _watch(self, run: Run) -> AsyncIterator[Body]:
+        # Asked for the very latest version, an API server refuses the watch until some run changes.
+        selector = f"metadata.name={run.body['metadata']['name']}"
+        query = {"watch": "true", "resourceVersion": "0", "fieldSelector": selector, "timeoutSeconds": 60}
+        async with self.kube.open("GET", RUNS, query=query, timeout=_SILENCE) as response:
+            async for line in response.content:
+                yield json.loads(line)
 
     async def _create(self, url: str, kind: str, spec: Body) -> Body:
         metadata = {"generateName": "bench-", "labels": {MARK: ""}}

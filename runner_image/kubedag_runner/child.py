@@ -48,6 +48,9 @@ def _detach(log: int, scratch: Path | None) -> None:
     os.close(log)
     # What the DAG's import registered would clean up things that later attempts still need.
     atexit._clear()
+    if "logging" in sys.modules:
+        # A task's own handlers may hold records back until then.
+        atexit.register(sys.modules["logging"].shutdown)
     if "numpy.random" in sys.modules:
         # Unlike Python's own generator, numpy's would give every fork the same numbers.
         sys.modules["numpy.random"].seed()

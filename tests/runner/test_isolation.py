@@ -160,3 +160,22 @@ def test_each_instance_of_a_map_over_a_stored_list_gets_its_own_item(run):
             task(task_id="check")(lambda value, ti: value == item(ti.map_index)).expand(value=items)
     """)
     assert [report.value(f"check[{number}]") for number in range(40)] == [True] * 40
+
+
+def test_log_records_that_a_handler_holds_back_are_written_at_the_end(run):
+    report = run(
+        """
+        import logging.handlers
+        with DAG("d"):
+            @task
+            def work():
+                log = logging.getLogger("held")
+                log.propagate = False
+                log.addHandler(logging.handlers.MemoryHandler(100, target=logging.StreamHandler()))
+                log.warning("held until the end")
+
+            work()
+        """,
+        "--logs",
+    )
+    assert "held until the end" in report.stderr

@@ -5,6 +5,12 @@ namespaces: [default]
 # The most task Pods that may exist at once, over all runs.
 maxPods: 500
 
+# An ended run that kubedag created is deleted, with its logs and XComs, once it is older than `age` or its DAG has
+# `runs` newer ones. A DAG can set its own. DAGRuns that you apply yourself are never deleted.
+retention:
+  runs: 100
+  age: 30d
+
 # Where `make push` put the two images. The default names are those that `make kind` loads.
 image:
   registry: localhost

@@ -130,6 +130,8 @@ class RunInfo(TypedDict):
     """The data interval. Without one, it begins and ends at the logical date."""
     ticks: NotRequired[tuple[str | None, str | None]]
     """The logical dates of the schedule's ticks before and after this run's, if the DAG has a timed schedule."""
+    next_due: NotRequired[str]
+    """When the run of the next tick is due, if there is one."""
     events: NotRequired[list[AssetEvent]]
     """Those that started it, oldest first."""
     conf: dict[str, Any]
@@ -153,6 +155,8 @@ class Assignment(TypedDict):
     """Empty for a callback of the DAG itself."""
     index: list[int]
     try_number: int
+    tries_before: NotRequired[int]
+    """How many tries were made before the instance was last cleared. They use none of its retries."""
     first_started: float
     """When this try first began, in Unix seconds. It is earlier than now for one that ended in `waiting` before."""
     prefix: str

@@ -93,10 +93,15 @@ def test_limits_hold_and_all_work_gets_done(seed):
     rng = random.Random(seed)
     cap = rng.randint(1, 8)
     dispatcher, limits, slots = Dispatcher(max_workers=cap), {}, []
+    pools = [dispatcher.pool("", name) for name in "pq"]
+    for pool in pools:
+        pool.capacity = rng.randint(2, 4)
     for _ in range(rng.randint(1, 4)):
         tasks = []
         for number in range(rng.randint(1, 4)):
             options = {"reusePods": rng.random() < 0.6, "queue": rng.choice("ab"), "maxActive": rng.randint(1, 5)}
+            options |= {"pool": rng.choice(["p", "q", None]), "poolSlots": rng.randint(1, 2)}
+            options |= {"priority": rng.randrange(3), "maxActiveAcrossRuns": 2 if number % 2 else None}
             after = [task["id"] for task in tasks if rng.random() < 0.3]
             tasks.append(wide(f"t{number}", rng.randint(1, 12), after=after, **options))
         limit = rng.randint(1, 6)
@@ -110,6 +115,10 @@ def test_limits_hold_and_all_work_gets_done(seed):
         assert all(n <= node.spec.max_active for node, n in Counter(slot.instance.node for slot in busy).items())
         assert all(slot.instance.state is State.QUEUED and slot.instance.node.shape == slot.shape for slot in busy)
         assert len({slot.instance for slot in busy}) == len(busy)
+        specs = [slot.instance.node.spec for slot in busy]
+        for name, pool in zip("pq", pools, strict=True):
+            assert pool.used == sum(spec.pool_slots for spec in specs if spec.pool == name) <= pool.capacity
+        assert all(n <= 2 for n in Counter(spec.id for spec in specs if spec.max_active_across_runs).values())
         if not busy:
             break
         slot = rng.choice(slots)
@@ -120,3 +129,57 @@ def test_limits_hold_and_all_work_gets_done(seed):
             finish(dispatcher, slot)
             slots = [each for each in slots if each is not slot or slot.reusable]
     assert all(run.engine.success for run in limits)
+
+
+def test_a_pool_is_shared_by_runs_and_goes_to_the_highest_priority():
+    dispatcher = Dispatcher(max_workers=99)
+    dispatcher.pool("", "my-db").capacity = 2
+    submit(dispatcher, wide("low", 9, pool="my_db"))
+    slots = dispatcher.plan(0).launch
+    urgent = submit(dispatcher, {"id": "urgent", "pool": "my_db", "priority": 5}, {"id": "free"})
+    assert titles(dispatcher.plan(0).launch) == ["free"]
+    assert dispatcher.obstacle(urgent)[1] == "the Pool my-db has 2 of 2 slots in use"
+    finish(dispatcher, slots[0])
+    assert titles(dispatcher.plan(0).launch) == ["urgent"]
+
+
+def test_runs_of_equal_priority_take_turns_in_a_pool():
+    dispatcher = Dispatcher(max_workers=99)
+    dispatcher.pool("", "db").capacity = 1
+    for name in "ab":
+        submit(dispatcher, wide(name, 3, pool="db"))
+    order = []
+    while slots := dispatcher.plan(0).launch:
+        order += titles(slots)
+        finish(dispatcher, *slots)
+    assert order == ["a[0]", "b[0]", "a[1]", "b[1]", "a[2]", "b[2]"]
+
+
+def test_small_tasks_do_not_starve_one_that_needs_the_whole_pool():
+    dispatcher = Dispatcher(max_workers=99)
+    dispatcher.pool("", "db").capacity = 2
+    submit(dispatcher, wide("small", 50, pool="db"))
+    slots = dispatcher.plan(0).launch
+    submit(dispatcher, {"id": "large", "pool": "db", "poolSlots": 2})
+    finish(dispatcher, slots[0])
+    assert dispatcher.plan(0).launch == []
+    finish(dispatcher, slots[1])
+    assert titles(dispatcher.plan(0).launch) == ["large"]
+
+
+def test_a_task_that_can_never_fit_says_so_and_blocks_nobody():
+    dispatcher = Dispatcher(max_workers=99)
+    run = submit(dispatcher, {"id": "huge", "pool": "db", "poolSlots": 3, "priority": 9}, {"id": "ok", "pool": "db"})
+    assert dispatcher.plan(0).launch == []
+    assert dispatcher.obstacle(run)[1] == "the Pool db does not exist"
+    dispatcher.pool("", "db").capacity = 2
+    assert titles(dispatcher.plan(0).launch) == ["ok"]
+    assert dispatcher.obstacle(run)[1] == "the Pool db has 2 slots, and it needs 3"
+
+
+def test_removing_a_run_frees_its_slots_for_others():
+    dispatcher = Dispatcher(max_workers=99)
+    first, _ = (submit(dispatcher, {"id": "only", "maxActiveAcrossRuns": 1}) for _ in range(2))
+    assert [slot.run for slot in dispatcher.plan(0).launch] == [first]
+    dispatcher.remove_run(first)
+    assert titles(dispatcher.plan(0).launch) == ["only"]

@@ -27,7 +27,7 @@ def test_ticks_and_manual_intervals(case):
     dag = eval(f"DAG('d', {case['dag']})", vars(timetables) | NAMES)
     timetable = timetable_of(DagSpec.model_validate(compile_dag(dag).spec))
     now = datetime.fromisoformat(case["seen"])
-    assert text(*timetable.interval_for(now, chosen=True)) == case["manual"]
+    assert text(*timetable.interval_for(now)) == case["manual"]
     last, ticks = None, []
     while len(ticks) < 5 and (tick := timetable.next(last, now)):
         if tick.due > now:

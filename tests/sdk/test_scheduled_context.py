@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
@@ -49,21 +49,17 @@ def test_earlier_runs_are_asked_for_once():
 
 
 @pytest.mark.parametrize(
-    ("schedule", "run", "now", "skip"),
+    ("run", "now", "skip"),
     [
-        ({"schedule_interval": "0 0 * * 1-5"}, FRIDAY, 5, None),
-        ({"schedule_interval": "0 0 * * 1-5"}, FRIDAY, 6, ["after"]),
-        ({"schedule_interval": "0 0 * * 1-5"}, FRIDAY | {"run_type": "manual"}, 20, None),
-        ({"schedule": "0 0 * * 1-5"}, FRIDAY | {"interval": [day(2), day(2)]}, 4, None),
-        ({"schedule": "0 0 * * 1-5"}, FRIDAY | {"interval": [day(2), day(2)]}, 5, ["after"]),
-        ({"schedule_interval": timedelta(3)}, FRIDAY, 7, None),
-        ({"schedule_interval": timedelta(3)}, FRIDAY, 8, ["after"]),
-        ({"schedule": "@once"}, {"run_type": "scheduled"}, 20, None),
+        (FRIDAY | {"next_due": day(6)}, 5, None),
+        (FRIDAY | {"next_due": day(6)}, 6, ["after"]),
+        (FRIDAY | {"next_due": day(6), "run_type": "manual"}, 20, None),
+        (FRIDAY, 20, None),
     ],
 )
-def test_latest_only(schedule, run, now, skip, monkeypatch):
+def test_latest_only(run, now, skip, monkeypatch):
     monkeypatch.setattr(latest_only, "time", lambda: datetime(2026, 1, now, 12, tzinfo=UTC).timestamp())
-    with DAG("d", **schedule) as dag:
+    with DAG("d") as dag:
         LatestOnlyOperator(task_id="t") >> EmptyOperator(task_id="after")
     result = attempt(dag, "t", run=run)
     assert (result["outcome"], result.get("skip")) == ("success", skip)

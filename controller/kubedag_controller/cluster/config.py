@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from kubedag_controller.resources.base import Model
+from kubedag_controller.resources.base import Duration, Model
 from kubedag_controller.resources.pod import PodOptions
 
 
@@ -14,6 +14,11 @@ class StoreConfig(Model):
     create_bucket: bool = False
 
 
+class RetentionConfig(Model):
+    runs: int = Field(100, ge=1)
+    age: Duration = 30 * 86400
+
+
 class Config(Model):
     namespace: str
     name: str
@@ -23,6 +28,7 @@ class Config(Model):
     """Where DAGs may live. Empty means everywhere."""
     max_pods: int = Field(500, ge=1)
     log_level: str = "info"
+    retention: RetentionConfig = RetentionConfig()
     store: StoreConfig
     task_defaults: PodOptions
 

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import signal
 from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from aiohttp import web
@@ -11,15 +12,22 @@ from aiohttp.typedefs import Handler
 
 from kubedag_controller.background import Background
 from kubedag_controller.backoff import persist
-from kubedag_controller.cluster.api import Body, Kube
+from kubedag_controller.catalog.catalog import Catalog, Catalogs
+from kubedag_controller.cluster.actions import Actions
+from kubedag_controller.cluster.api import Kube
 from kubedag_controller.cluster.auth import Authenticator
 from kubedag_controller.cluster.config import Config
+from kubedag_controller.cluster.dagrun import Services
 from kubedag_controller.cluster.dagruns import DagRuns
 from kubedag_controller.cluster.dags import Dags
 from kubedag_controller.cluster.lease import EPOCHS, Lease
+from kubedag_controller.cluster.neighbours import ClusterNeighbours
 from kubedag_controller.cluster.pods import PodLauncher
-from kubedag_controller.cluster.watching import watch
-from kubedag_controller.runs.catalog import Catalogs
+from kubedag_controller.cluster.pools import Pools
+from kubedag_controller.cluster.pruning import Pruner
+from kubedag_controller.cluster.watching import Observer, watch
+from kubedag_controller.engine.dispatcher import Dispatcher
+from kubedag_controller.runs.cache import Cache
 from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.server.app import RUNNER_PATH, USER_PATH, serving
 from kubedag_controller.server.runner_api import RunnerApi
@@ -41,10 +49,23 @@ class Operator:
         )
         self._background = background = Background()
         self._lease = lease = Lease(kube, namespace=config.namespace, name=config.name, identity=identity)
-        self._conductor = Conductor(store=self._store, term=lease, background=background, max_workers=config.max_pods)
-        self._conductor.launcher = self._pods = PodLauncher(kube, config, self._conductor, background)
-        self._dags = Dags(kube, lease, Catalogs(self._store, lease, background))
-        self._runs = DagRuns(kube, config, self._conductor, self._pods, self._dags, background)
+        dispatcher = Dispatcher(max_workers=config.max_pods)
+        self._conductor = conductor = Conductor(
+            store=self._store, term=lease, background=background, dispatcher=dispatcher
+        )
+        conductor.launcher = self._pods = PodLauncher(kube, config, conductor, background)
+        catalogs = Catalogs(self._store, lease, background)
+        services = Services(kube, conductor, self._pods, catalogs, background, f"{config.namespace}/{config.name}")
+        self._cache = Cache(self._store, config.task_defaults)
+        self._runs = DagRuns(services, config.namespaces)
+        self._pools = Pools(kube, conductor, config.namespaces)
+        self._dags = Dags(services, self._runs, self._pools)
+        self._actions = Actions(services, self._runs, config.namespaces)
+        self._pruner = Pruner(services, self._dags, self._runs, self._cache, config.retention)
+        services.neighbours = self._neighbours = ClusterNeighbours(catalogs, self._dags, self._runs)
+        services.on_end = self._on_run_end
+        catalogs.on_open = self._on_catalog
+        self._pools.on_change = self._dags.pool_changed
         self._ready = False
         self._leading = False
 
@@ -70,26 +91,37 @@ class Operator:
         self._ready = True
         await self._lease.acquire(self._store)
         self._background.spawn(self._lease.keep())
+        await self._pools.resync()
         await self._runs.recover()
+        await self._dags.recover(self._config.namespaces)
+        await self._actions.resync(recovering=True)
         self._leading = True
-        self._background.spawn(self._sweep())
-        await watch(
-            self._config.namespaces,
-            dags=self._on_dag,
-            dagruns=self._runs.observe,
-            pods=self._pods.observe,
-            on_stop=on_stop,
-        )
+        for work in (self._sweep, self._pools.report, self._pruner.run):
+            self._background.spawn(work())
+        observers: dict[str, Observer] = {
+            "dags": self._dags.observe,
+            "dagruns": self._runs.observe,
+            "dagactions": self._actions.observe,
+            "pools": self._pools.observe,
+            "pods": self._pods.observe,
+        }
+        await watch(self._config.namespaces, observers, on_stop=on_stop)
 
-    def _on_dag(self, body: Body, deleted: bool) -> None:
-        if self._dags.is_news(body, deleted):
-            self._background.spawn(self._dags.reconcile(body))
+    def _on_catalog(self, catalog: Catalog) -> None:
+        catalog.assets.on_event = partial(self._dags.assets_updated, catalog.namespace)
+        self._background.spawn(self._runs.audit(catalog))
+
+    def _on_run_end(self, namespace: str, dag: str) -> None:
+        self._dags.poke(namespace, dag)
+        self._pruner.consider(namespace, dag)
 
     async def _sweep(self) -> None:
         for count in itertools.count():
             if count % SWEEPS_PER_RESYNC == 0:
                 await self._pods.resync()
                 await self._runs.resync()
+                await self._pools.resync()
+                await self._actions.resync()
             await asyncio.sleep(SWEEP_SECONDS)
             await self._lease.confirm()
             self._pods.expire()
@@ -109,7 +141,10 @@ class Operator:
         return [
             web.get("/healthz", alive),
             web.get("/readyz", ready),
-            web.post(RUNNER_PATH, self._if_leading(RunnerApi(self._conductor, auth.worker).handle)),
+            web.post(
+                RUNNER_PATH,
+                self._if_leading(RunnerApi(self._conductor, auth.worker, self._neighbours, self._cache).handle),
+            ),
             web.get(USER_PATH, self._if_leading(UserApi(self._conductor, auth.reader).handle)),
         ]
 

@@ -31,6 +31,8 @@ class Reporter:
         self._term = term
         self._kind = kind
         self._metadata = {key: body["metadata"][key] for key in ("namespace", "name", "uid", "generation")}
+        self.uid: str = self._metadata["uid"]
+        self.generation: int = self._metadata["generation"]
         self.name = f"{kind} {self._metadata['namespace']}/{self._metadata['name']}"
         self.status: Body = body.get("status") or {}
 
@@ -38,7 +40,7 @@ class Reporter:
         """Replace the status if it differs. Gives the claims that are news."""
         before = {each["type"]: each for each in self.status.get("conditions", ())}
         conditions = [self._condition(claim, before.get(claim.type, {})) for claim in claims]
-        status = status | {"conditions": conditions}
+        status = status | {"conditions": conditions} if conditions else status
         if status == self.status:
             return []
         # The test keeps this off a newer object of the same name.

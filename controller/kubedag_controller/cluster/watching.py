@@ -22,9 +22,7 @@ class _NoDiffBase(kopf.AnnotationsDiffBaseStorage):
         return {}
 
 
-async def watch(
-    namespaces: list[str], *, dags: Observer, dagruns: Observer, pods: Observer, on_stop: Callable[[], None]
-) -> None:
+async def watch(namespaces: list[str], observers: dict[str, Observer], *, on_stop: Callable[[], None]) -> None:
     """Runs until a watch fails for good. kopf takes over SIGTERM, and calls `on_stop` for it."""
     registry = kopf.OperatorRegistry()
     settings = kopf.OperatorSettings()
@@ -50,9 +48,8 @@ async def watch(
         async def on_event(*, event: kopf.RawEvent, **_: Any) -> None:
             observer(dict(event["object"]), event["type"] == "DELETED")
 
-    handle(GROUP, VERSION, "dags", dags)
-    handle(GROUP, VERSION, "dagruns", dagruns)
-    handle("", "v1", "pods", pods)
+    for plural, observer in observers.items():
+        handle(*(("", "v1") if plural == "pods" else (GROUP, VERSION)), plural, observer)
     await kopf.operator(
         registry=registry, settings=settings, standalone=True, namespaces=namespaces, clusterwide=not namespaces
     )

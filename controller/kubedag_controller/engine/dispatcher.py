@@ -1,23 +1,24 @@
 """Which queued instance gets a worker next, across all runs: limits, priorities and fair turns.
 
-Usage is derived from the workers that exist, so a slot cannot leak.
+Usage, of pools too, is derived from the workers that exist, so a slot cannot leak.
 """
 
 import heapq
 import itertools
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Final
+from weakref import WeakValueDictionary
 
+from kubedag.names import resource_name
 from kubedag_controller.engine.graph import Node
-from kubedag_controller.engine.instance import Index, Instance, State
+from kubedag_controller.engine.instance import Instance, State
+from kubedag_controller.engine.limits import Limit, Line, Need
 from kubedag_controller.engine.ramp import Pace, wants_another
 
 # A reused worker is safe from runs that have none for this long, so that a full cluster still gets work done.
 MIN_TURN_SECONDS: Final = 10
-
-_Entry = tuple[int, Index, int, int, Instance]
 
 
 @dataclass(eq=False)
@@ -49,67 +50,121 @@ class Plan:
 
 @dataclass(eq=False)
 class _Queue:
+    run: Hashable
+    namespace: str
+    dag: str
     limit: int
-    heap: list[_Entry] = field(default_factory=list)
-    parked: dict[Node, list[_Entry]] = field(default_factory=dict)
-    """Entries of tasks that are at their own limit."""
+    lines: dict[tuple[Need, ...], Line] = field(default_factory=dict)
+    line_of: dict[Node | None, Line] = field(default_factory=dict)
     busy: dict[Slot, None] = field(default_factory=dict)
     idle: dict[Slot, None] = field(default_factory=dict)
-    by_node: Counter[Node] = field(default_factory=Counter)
     held: set[Instance] = field(default_factory=set)
     paces: defaultdict[Node, Pace] = field(default_factory=lambda: defaultdict(Pace))
     last_turn: int = 0
 
+    @property
+    def has_room(self) -> bool:
+        return len(self.busy) < self.limit
+
     def head(self) -> Instance | None:
-        while self.heap and len(self.busy) < self.limit:
-            instance = self.heap[0][-1]
-            node = instance.node
-            if instance.state is not State.QUEUED or instance in self.held:
-                heapq.heappop(self.heap)
-                self.unpark(node)
-            elif node.spec.max_active and self.by_node[node] >= node.spec.max_active:
-                heapq.heappush(self.parked.setdefault(node, []), heapq.heappop(self.heap))
-            else:
-                return instance
-        return None
+        entries = [line.heap[0] for line in self.lines.values() if line.may_go()] if self.has_room else []
+        return min(entries)[-1] if entries else None
 
     def wants_another(self, node: Node, now: float) -> bool:
         alike = [slot for slot in self.busy if slot.shape == node.shape]
         return wants_another(
-            backlog=len(self.heap),
+            backlog=sum(len(line.heap) for line in self.lines.values()),
             pace=self.paces[node],
             working=[now - slot.began for slot in alike if slot.began is not None],
             starting=[0 if slot.warm else now - slot.since for slot in alike if slot.began is None],
         )
 
-    def unpark(self, node: Node) -> None:
-        if parked := self.parked.get(node):
-            heapq.heappush(self.heap, heapq.heappop(parked))
-
 
 class Dispatcher:
-    def __init__(self, *, max_workers: int) -> None:
+    def __init__(self, *, max_workers: int, undefined_pools: int | None = None) -> None:
+        """`undefined_pools` is the size of a pool that nobody has defined. With None, its tasks wait for it."""
         self._max_workers = max_workers
+        self._undefined_pools = undefined_pools
         self._workers = 0
         self._queues: dict[Hashable, _Queue] = {}
         self._changed: dict[Hashable, None] = {}
         self._clock = itertools.count(1)
+        self._pools: dict[tuple[str, str], Limit] = {}
+        self._task_limits: WeakValueDictionary[Hashable, Limit] = WeakValueDictionary()
+        self._contested: dict[Limit, None] = {}
 
-    def add_run(self, run: Hashable, *, limit: int) -> None:
-        self._queues[run] = _Queue(limit)
+    def pool(self, namespace: str, name: str) -> Limit:
+        """Setting its capacity takes effect with the next plan."""
+        if (namespace, name) not in self._pools:
+            self._pools[namespace, name] = Limit(f"the Pool {name}", self._undefined_pools)
+        return self._pools[namespace, name]
+
+    def add_run(self, run: Hashable, *, limit: int, namespace: str = "", dag: str = "") -> None:
+        self._queues[run] = _Queue(run, namespace, dag, limit)
+
+    def set_limit(self, run: Hashable, limit: int) -> None:
+        self._queues[run].limit = limit
+        self._changed[run] = None
 
     def remove_run(self, run: Hashable) -> None:
-        queue = self._queues.pop(run)
-        self._workers -= len(queue.busy) + len(queue.idle)
+        queue = self._queues[run]
+        for slot in (*queue.busy, *queue.idle):
+            self.remove(slot)
+        for line in queue.lines.values():
+            for limit, _ in line.needs:
+                del limit.lines[line]
+                if not limit.lines:
+                    del self._contested[limit]
+        del self._queues[run]
         self._changed.pop(run, None)
 
-    def enqueue(self, run: Hashable, instances: Iterable[Instance]) -> None:
-        heap = self._queues[run].heap
+    def enqueue(self, run: Hashable, instances: Iterable[Instance], *, afresh: bool = False) -> None:
+        queue = self._queues[run]
+        for line in queue.lines.values() if afresh else ():
+            line.heap.clear()
         for instance in instances:
-            priority = 1 if instance.node.spec.priority is None else instance.node.spec.priority
-            # Lower indexes first: a mapped group goes depth first, and a wide map does not hold up a plain task.
-            heapq.heappush(heap, (-priority, instance.index, instance.node.order, next(self._clock), instance))
+            if instance not in queue.held or not afresh:
+                priority = 1 if instance.node.spec.priority is None else instance.node.spec.priority
+                # Lower indexes first: a mapped group goes depth first, and a wide map does not hold up a plain task.
+                entry = -priority, instance.index, instance.node.order, next(self._clock), instance
+                heapq.heappush(self._line(queue, instance).heap, entry)
         self._changed[run] = None
+
+    def obstacle(self, run: Hashable, instance: Instance | None = None) -> tuple[Instance, str] | None:
+        """What keeps a queued instance from a worker: this one, or else the first for which that is worth saying."""
+        queue = self._queues[run]
+        for line in [self._line(queue, instance)] if instance else queue.lines.values():
+            if (waiter := instance or line.top()) is None:
+                continue
+            for need in line.needs:
+                if not need.limit.has_room(need.weight) or need.limit.first() not in (None, line):
+                    return waiter, need.obstacle
+            if instance and not queue.has_room:
+                return waiter, f"the run has {queue.limit} instances under way, which is its maxActiveTasks"
+            if self._workers >= self._max_workers and (instance or not queue.busy):
+                return waiter, f"all {self._max_workers} Pods of maxPods are in use"
+        return None
+
+    def _line(self, queue: _Queue, instance: Instance) -> Line:
+        node = None if instance.callback else instance.node
+        if node not in queue.line_of:
+            needs = tuple(self._needs(queue, node)) if node else ()
+            line = queue.line_of[node] = queue.lines.setdefault(needs, Line(queue, needs))
+            for limit, _ in needs:
+                limit.lines[line] = self._contested[limit] = None
+        return queue.line_of[node]
+
+    def _needs(self, queue: _Queue, node: Node) -> Iterator[Need]:
+        task = node.spec
+        if task.pool:
+            yield Need(self.pool(queue.namespace, resource_name(task.pool)), task.pool_slots or 1)
+        if task.max_active:
+            yield Need(Limit("its maxActive", task.max_active), 1)
+        if task.max_active_across_runs:
+            key = queue.namespace, queue.dag, node.id
+            limit = self._task_limits.setdefault(key, Limit("its maxActiveAcrossRuns", None))
+            limit.capacity = task.max_active_across_runs
+            yield Need(limit, 1)
 
     def occupy(self, run: Hashable, instance: Instance, now: float) -> Slot:
         """A new slot for this instance, whatever the limits: for a worker that already exists."""
@@ -135,8 +190,7 @@ class Dispatcher:
         del queue.busy[slot]
         queue.idle[slot] = None
         queue.held.remove(instance)
-        queue.by_node[instance.node] -= 1
-        queue.unpark(instance.node)
+        self._line(queue, instance).take(-1)
         self.enqueue(slot.run, [instance] if instance.state is State.QUEUED else [])
 
     def remove(self, slot: Slot) -> None:
@@ -147,9 +201,19 @@ class Dispatcher:
     def plan(self, now: float) -> Plan:
         """Give out slots, each to the run that has the fewest."""
         plan = Plan()
-        turns = [self._turn(run) for run in self._changed]
-        heapq.heapify(turns)
-        self._changed = {}
+        runs, self._changed = list(self._changed), {}
+        self._take_turns([*runs, *self._next_in_line()], plan, now)
+        while runs := self._next_in_line():
+            self._take_turns(runs, plan, now)
+        return plan
+
+    def _next_in_line(self) -> list[Hashable]:
+        """Runs that may go on through no change of their own, since a limit that they share has room."""
+        firsts = (limit.first() for limit in self._contested if limit.has_room(1))
+        return [line.owner.run for line in firsts if line and line.owner.run not in self._changed and line.may_go()]
+
+    def _take_turns(self, runs: list[Hashable], plan: Plan, now: float) -> None:
+        turns = sorted(self._turn(run) for run in dict.fromkeys(runs))
         while turns:
             run = heapq.heappop(turns)[-1]
             queue = self._queues[run]
@@ -160,7 +224,6 @@ class Dispatcher:
                 heapq.heappush(turns, self._turn(run))
             else:
                 self._changed[run] = None
-        return plan
 
     def _turn(self, run: Hashable) -> tuple[int, int, int, Hashable]:
         queue = self._queues[run]
@@ -212,4 +275,4 @@ class Dispatcher:
         queue.idle.pop(slot, None)
         queue.busy[slot] = None
         queue.held.add(instance)
-        queue.by_node[instance.node] += 1
+        self._line(queue, instance).take(1)

@@ -2,13 +2,15 @@
 
 import heapq
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Final
 
-from kubedag.wire import Callback, Result
-from kubedag_controller.engine.facts import Ended, Fact, Started, Woke
+from kubedag.wire import AssetUpdate, Callback, Result
+from kubedag_controller.engine.facts import Ended, Fact, Passed, Released, Started, Woke
 from kubedag_controller.engine.graph import PRODUCERS, SETUPS, UPSTREAM, Graph, Node, Scope
 from kubedag_controller.engine.instance import FINAL, Attempt, Index, Instance, State
+from kubedag_controller.engine.lateness import Alarm, Lateness
 from kubedag_controller.engine.mapping import Widths, is_known_from_start
 from kubedag_controller.engine.retries import forgives_disruption, retry_delay
 from kubedag_controller.engine.table import Table
@@ -25,57 +27,90 @@ class Effects:
 
 
 class Engine:
-    def __init__(self, graph: Graph, *, params: dict[str, Any], started: float) -> None:
+    def __init__(self, graph: Graph, *, params: dict[str, Any], started: float, alarms: Collection[Alarm] = ()) -> None:
         """An engine with no instances. Follow with `begin`, or with `restore` for each instance of a snapshot."""
         self.graph = graph
-        self.table = Table(graph)
-        self.started = started
+        self.params = params
+        self.started = self.resumed = started
         self.ended: float | None = None
         self.success: bool | None = None
         """Known once all tasks have ended. The run itself ends when its callbacks have, too."""
         self.reason: str | None = None
         """Why the run was cut short."""
+        self.cancelled = False
         self.attempts_made = 0
+        self.lateness = Lateness(list(alarms))
+        self.held = {node for node in graph.ordered if node.spec.depends_on_past or node.spec.wait_for_downstream}
+        """Tasks that wait for the previous run."""
+        self.outbox: list[tuple[str, Index, list[AssetUpdate]]] = []
+        """Each success that has updated assets. It only grows."""
+        self.earlier: dict[tuple[str, Index], list[Attempt]] = {}
+        """The attempts of instances whose expansion was undone, for those that take their place."""
+        self._effects = Effects()
+        self._empty()
+
+    def _empty(self) -> None:
+        """All of this is derived from the instances."""
+        self.table = Table(self.graph)
         self.running: dict[int, Instance] = {}
         self.callbacks: list[Instance] = []
         self.failures: list[Instance] = []
-        self._widths = Widths(graph, self.table, params)
+        self.awaiting: dict[Instance, None] = {}
+        """Those that wait for other runs."""
+        self._widths = Widths(self.graph, self.table, self.params)
         self._known_widths: dict[tuple[Scope, Index], int] = {}
         self._ruled_out: set[tuple[Node, Index]] = set()
         self._timers: list[tuple[float, int, Instance]] = []
         self._open_callbacks: deque[Instance] = deque()
-        self._effects = Effects()
 
     @property
     def wake_at(self) -> float | None:
-        times = [self._timers[0][0]] if self._timers else []
-        if (deadline := self._deadline) is not None:
-            times.append(deadline)
-        return None if self.ended is not None else min(times, default=None)
+        times = [self._timers[0][0] if self._timers else None, self._deadline]
+        times += [self.lateness.next_at] if self.success is None else []
+        return None if self.ended is not None else min((at for at in times if at is not None), default=None)
 
     @property
-    def next_retry(self) -> Instance | None:
-        """The instance that the next timer is for, if that is a retry."""
+    def next_due(self) -> Instance | None:
+        """The instance that the next timer is for."""
         instance = self._timers[0][2] if self._timers else None
-        return instance if instance and instance.state is State.UP_FOR_RETRY else None
+        return instance if instance and instance.due is not None else None
 
     @property
     def _deadline(self) -> float | None:
         timeout = self.graph.spec.run_timeout
-        return None if timeout is None or self.reason or self.success is not None else self.started + timeout
+        return None if timeout is None or self.reason or self.success is not None else self.resumed + timeout
 
     def find(self, task: str, index: Index, serial: int) -> Instance | None:
         if serial:
             return self.callbacks[serial - 1] if serial <= len(self.callbacks) else None
         return self.table.get(node, index) if (node := self.graph.nodes.get(task)) else None
 
-    def begin(self) -> Effects:
+    def begin(self, left_out: Collection[str] = ()) -> Effects:
         """Start every task that has no instances yet."""
         for node in self.graph.ordered:
             if not self.table.counts[node]:
-                self.table.add(Instance(node, ()))
+                self.table.add(Instance(node, (), State.SKIPPED if node.id in left_out else State.PENDING))
                 self.table.look_again(node, ())
         return self._settle(self.started)
+
+    def rebuild(self, instances: list[Instance], now: float) -> None:
+        """Go on from these instances, which were changed by hand. Whoever queues them must look at all afresh."""
+        callbacks = self.callbacks
+        self._empty()
+        for instance in (*instances, *callbacks):
+            self.restore(instance)
+        for node in self.graph.ordered:
+            self.table.look_again(node, ())
+        self._settle(now)
+
+    def set_aside(self, instance: Instance) -> None:
+        if instance.attempts and not instance.is_placeholder:
+            self.earlier[instance.node.id, instance.index] = instance.attempts
+
+    def new_instance(self, node: Node, index: Index) -> Instance:
+        if len(index) == len(node.scopes) and (attempts := self.earlier.pop((node.id, index), None)):
+            return Instance(node, index, attempts=attempts, cleared=len(attempts))
+        return Instance(node, index)
 
     def restore(self, instance: Instance) -> None:
         if instance.callback:
@@ -93,7 +128,7 @@ class Engine:
         elif instance.state is State.SUCCESS:
             self._rule_out(instance)
         if instance.due is not None:
-            heapq.heappush(self._timers, (instance.due, instance.attempts[-1].id, instance))
+            self._set_timer(instance, instance.due)
 
     def apply(self, fact: Fact) -> Effects:
         match fact:
@@ -103,13 +138,20 @@ class Engine:
                 self._end(self.running.pop(fact.attempt), fact.result, fact.at)
             case Woke():
                 self._wake(fact.at)
+            case Released():
+                if (instance := self.find(fact.task, tuple(fact.path), 0)) and instance in self.awaiting:
+                    self._move(instance, State.QUEUED)
+            case Passed():
+                for node in (self.graph.nodes[name] for name in fact.tasks):
+                    self.held.discard(node)
+                    self.table.look_again(node, ())
         return self._settle(fact.at)
 
     def _start(self, fact: Started) -> None:
         instance = self.find(fact.task, tuple(fact.path), fact.serial)
         if instance is None or instance.state is not State.QUEUED:
             raise ValueError(f"{fact.task}{list(fact.path)} is not queued")
-        same_try = bool(instance.attempts) and instance.attempts[-1].unfinished
+        same_try = len(instance.attempts) > instance.cleared and instance.attempts[-1].unfinished
         self.attempts_made += 1
         instance.attempts.append(Attempt(self.attempts_made, instance.tries + (not same_try), fact.worker, fact.at))
         self.running[self.attempts_made] = instance
@@ -136,7 +178,7 @@ class Engine:
                 self._fail(instance, result, now, final=outcome == "aborted" or instance.callback is not None)
 
     def _fail(self, instance: Instance, result: Result, now: float, *, final: bool) -> None:
-        delay = None if final else retry_delay(instance.node.spec, instance.tries)
+        delay = None if final else retry_delay(instance.node.spec, instance.tries - instance.tries_before)
         if delay is None:
             self._move(instance, State.FAILED)
         else:
@@ -151,21 +193,30 @@ class Engine:
             self._move(instance, State.QUEUED)
             return
         self._move(instance, state)
-        instance.due = until
-        heapq.heappush(self._timers, (until, instance.attempts[-1].id, instance))
+        self._set_timer(instance, until)
+
+    def _set_timer(self, instance: Instance, due: float) -> None:
+        instance.due = due
+        heapq.heappush(self._timers, (due, instance.attempts[-1].id, instance))
+        if instance.result and instance.result["outcome"] == "waiting" and "awaits" in instance.result:
+            self.awaiting[instance] = None
 
     def _wake(self, now: float) -> None:
+        for alarm in self.lateness.ring(self.table, now) if self.success is None else ():
+            if alarm.kind in self.graph.spec.callbacks:
+                self._call_back(self.graph.dag, (), alarm.kind, alarm.message).subject = alarm.subject
         if (deadline := self._deadline) is not None and deadline <= now:
-            self._cut_short(f"the run took longer than {self.graph.spec.run_timeout:g} s", now, keep_teardowns=False)
+            reason = f"the run took longer than {self.graph.spec.run_timeout:g} s"
+            self.cut_short(reason, now, keep_teardowns=False, running=State.SKIPPED)
         while self._timers and self._timers[0][0] <= now:
-            instance = heapq.heappop(self._timers)[2]
-            if instance.due is not None:
+            due, _, instance = heapq.heappop(self._timers)
+            if instance.due == due:
                 self._move(instance, State.QUEUED)
 
     def _settle(self, now: float) -> Effects:
         self._judge_stale()
         if self.graph.spec.fail_fast and self.failures and self.reason is None:
-            self._cut_short(f"{self.failures[0].title} failed", now, keep_teardowns=True)
+            self.cut_short(f"{self.failures[0].title} failed", now, keep_teardowns=True, running=State.FAILED)
             self._judge_stale()
         if self.table.open == 0 and self.success is None:
             self._conclude()
@@ -180,7 +231,7 @@ class Engine:
         for instance in self.table.stale():
             if instance.is_placeholder:
                 self._judge_placeholder(instance)
-            elif (state := self._verdict(instance)) is not WAIT:
+            elif (state := self._verdict(instance)) is not WAIT and not (state is RUN and instance.node in self.held):
                 self._move(instance, State.SUCCESS if state is RUN and instance.node.spec.empty else state)
 
     def _verdict(self, instance: Instance) -> State:
@@ -227,7 +278,8 @@ class Engine:
             self._move(placeholder, State.FAILED)
         else:
             self._known_widths[scope, placeholder.index] = width
-            self.table.expand(placeholder, width)
+            node, index = placeholder.node, placeholder.index
+            self.table.expand(placeholder, (self.new_instance(node, (*index, at)) for at in range(width)))
 
     def _rule_out(self, instance: Instance) -> None:
         for name in instance.result.get("skip", ()) if instance.result else ():
@@ -237,38 +289,55 @@ class Engine:
                     self._ruled_out.add((node, prefix))
                     self.table.look_again(node, prefix)
 
-    def _cut_short(self, reason: str, now: float, *, keep_teardowns: bool) -> None:
+    def cut_short(self, reason: str, now: float, *, keep_teardowns: bool, running: State) -> None:
+        """`running` is the state that running instances end in. Others are skipped."""
         self.reason = reason
         self._effects.cut_short = True
         for instance in list(self.table):
-            if instance.state in FINAL or (keep_teardowns and instance.node.spec.role == "teardown"):
-                continue
-            if instance.state is State.RUNNING:
-                attempt = instance.attempts[-1]
-                attempt.ended, attempt.result = now, {"outcome": "aborted", "error": f"stopped because {reason}"}
-                del self.running[attempt.id]
-            self._move(instance, State.FAILED if keep_teardowns and instance.state is State.RUNNING else State.SKIPPED)
+            if instance.state not in FINAL and not (keep_teardowns and instance.node.spec.role == "teardown"):
+                state = running if instance.state is State.RUNNING else State.SKIPPED
+                self.stop(instance, reason, now)
+                self._move(instance, state)
+                instance.stopped = True
+
+    def stop(self, instance: Instance, reason: str, now: float) -> None:
+        """End whatever it is running or waiting for. The caller gives it a new state."""
+        instance.due = None
+        if instance.state is State.RUNNING:
+            attempt = instance.attempts[-1]
+            attempt.ended, attempt.result = now, {"outcome": "aborted", "error": f"stopped because {reason}"}
+            del self.running[attempt.id]
 
     def _conclude(self) -> None:
         counts = [self.table.counts[node] for node in self.graph.deciding()]
         self.success = not self.reason and not any(c[State.FAILED] or c[State.UPSTREAM_FAILED] for c in counts)
         callback: Callback = "success" if self.success else "failure"
-        if callback in self.graph.spec.callbacks:
+        if callback in self.graph.spec.callbacks and not self.cancelled:
             self._call_back(self.graph.dag, (), callback, self.reason or ("" if self.success else "task_failure"))
 
-    def _call_back(self, node: Node, index: Index, callback: Callback, why: str) -> None:
+    def _call_back(self, node: Node, index: Index, callback: Callback, why: str) -> Instance:
         instance = Instance(node, index, note=why, callback=callback, serial=len(self.callbacks) + 1)
         self.callbacks.append(instance)
         self._open_callbacks.append(instance)
         self._move(instance, State.QUEUED)
+        return instance
 
     def _move(self, instance: Instance, state: State) -> None:
         instance.due = None
+        self.awaiting.pop(instance, None)
         if instance.callback:
             instance.state = state
         else:
             self.table.move(instance, state)
             if state is State.FAILED:
                 self.failures.append(instance)
+            elif state is State.SUCCESS and (updates := _updates(instance)):
+                self.outbox.append((instance.node.id, instance.index, updates))
         if state is State.QUEUED:
             self._effects.queued.append(instance)
+
+
+def _updates(instance: Instance) -> list[AssetUpdate]:
+    reported = instance.result.get("updates", []) if instance.result else []
+    detailed = {update["asset"] for update in reported}
+    return [*reported, *(AssetUpdate(asset=name) for name in instance.node.spec.outlets if name not in detailed)]

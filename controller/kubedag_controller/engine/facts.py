@@ -1,6 +1,6 @@
 """The facts that move a run. They are what its journal stores, so their fields are a stored format."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from kubedag.wire import Result
 
@@ -27,9 +27,24 @@ class Woke(NamedTuple):
     at: float
 
 
-Fact = Started | Ended | Woke
+class Released(NamedTuple):
+    """What an instance awaited of other runs has happened."""
 
-_KINDS: dict[str, Any] = {"Started": Started, "Ended": Ended, "Woke": Woke}
+    at: float
+    task: str
+    path: tuple[int, ...]
+
+
+class Passed(NamedTuple):
+    """The previous run no longer holds these tasks back."""
+
+    at: float
+    tasks: list[str]
+
+
+Fact = Started | Ended | Woke | Released | Passed
+
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in get_args(Fact)}
 
 
 def to_record(fact: Fact) -> list[Any]:

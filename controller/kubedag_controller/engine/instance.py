@@ -61,6 +61,13 @@ class Instance:
     """How many of its attempts were made before it was last cleared. Their results no longer count."""
     marked: bool = False
     """Its state was given by hand."""
+    stopped: bool = False
+    """It was given up when the run was cut short."""
+
+    def reset(self) -> None:
+        self.state, self.cleared = State.PENDING, len(self.attempts)
+        self.due = self.note = None
+        self.marked = self.stopped = False
 
     @property
     def key(self) -> tuple[str, Index, int]:
@@ -75,6 +82,11 @@ class Instance:
         return self.attempts[-1].try_number if self.attempts else 0
 
     @property
+    def tries_before(self) -> int:
+        """Those before it was last cleared, which use none of its retries."""
+        return self.attempts[self.cleared - 1].try_number if self.cleared else 0
+
+    @property
     def result(self) -> Result | None:
         return self.attempts[-1].result if len(self.attempts) > self.cleared else None
 
@@ -84,7 +96,7 @@ class Instance:
 
     @property
     def error(self) -> str:
-        reported = result.get("error", "") if (result := self.result) else ""
+        reported = result.get("error", "") if (result := self.result) and not self.marked else ""
         return reported if self.callback else self.note or reported
 
     @property

@@ -32,7 +32,7 @@ class Widths:
             prefix = self._view(placeholder, name)
             first = self._table.under(self._graph.nodes[name], prefix)[0]
             if len(first.index) <= len(prefix):
-                states.add(first.state)
+                states.add(State.FAILED if first.marked and not first.xcom else first.state)
         if states & {State.FAILED, State.UPSTREAM_FAILED}:
             return State.UPSTREAM_FAILED
         return State.SKIPPED if State.SKIPPED in states else None

@@ -27,5 +27,6 @@ def retry_delay(options: TaskOptions, try_number: int) -> float | None:
 def forgives_disruption(instance: Instance) -> bool:
     """Whether the attempt that was just interrupted is repeated for free."""
     allowed = instance.node.spec.disruption_retries
-    so_far = sum(1 for attempt in instance.attempts if attempt.result and attempt.result["outcome"] == "interrupted")
+    results = (attempt.result for attempt in instance.attempts[instance.cleared :])
+    so_far = sum(1 for result in results if result and result["outcome"] == "interrupted")
     return so_far <= (DEFAULT_DISRUPTIONS if allowed is None else allowed)

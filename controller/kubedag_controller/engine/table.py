@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Final
 
 from kubedag_controller.engine.graph import Graph, Node
@@ -32,6 +32,9 @@ class Table:
 
     def get(self, node: Node, index: Index) -> Instance | None:
         return self._instances[node].get(index)
+
+    def states(self, task: str) -> set[State]:
+        return {state for state, count in self.counts[self._graph.nodes[task]].items() if count}
 
     def is_expanded(self, node: Node, index: Index) -> bool:
         return (node, index) in self._widths
@@ -72,10 +75,10 @@ class Table:
         self.total += 1
         self._count(instance, instance.state, 1)
 
-    def expand(self, placeholder: Instance, width: int) -> None:
+    def expand(self, placeholder: Instance, instances: Iterable[Instance]) -> None:
         node, index = placeholder.node, placeholder.index
-        for position in range(width):
-            self.add(Instance(node, (*index, position)))
+        for instance in instances:
+            self.add(instance)
         del self._instances[node][index]
         self.total -= 1
         self._count(placeholder, placeholder.state, -1)

@@ -3,8 +3,9 @@
 import contextlib
 import os
 import secrets
+import sys
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,19 +13,23 @@ from aiohttp import web
 
 from kubedag.names import resource_name
 from kubedag_controller.background import Background
+from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.local.launcher import LocalLauncher
+from kubedag_controller.local.neighbours import NAMESPACE as NAMESPACE
+from kubedag_controller.local.neighbours import LocalNeighbours
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.status import RunStatus
+from kubedag_controller.runs.cache import Cache
 from kubedag_controller.runs.conductor import Conductor
+from kubedag_controller.runs.dates import header_dates
 from kubedag_controller.runs.live import LiveRun
 from kubedag_controller.runs.reader import RunReader
 from kubedag_controller.runs.run import Header, Run
+from kubedag_controller.runs.waits import follow_waits
 from kubedag_controller.server.app import RUNNER_PATH, serving
 from kubedag_controller.server.runner_api import RunnerApi
 from kubedag_controller.store.folder import FolderStore
-
-NAMESPACE = "local"
 
 
 class _OnlyWriter:
@@ -41,11 +46,10 @@ def local_store() -> FolderStore:
 
 
 def new_run(dag_id: str, spec: DagSpec, request: RunSpec) -> Run:
-    return Run.begin(new_header(dag_id, request), spec, time.time())
+    return Run.begin(new_header(dag_id, spec, request), spec, time.time())
 
 
-def new_header(dag_id: str, request: RunSpec) -> Header:
-    now = datetime.now(UTC)
+def new_header(dag_id: str, spec: DagSpec, request: RunSpec) -> Header:
     name = f"{resource_name(dag_id)}-{secrets.token_hex(4)}"
     return Header(
         namespace=NAMESPACE,
@@ -55,9 +59,8 @@ def new_header(dag_id: str, request: RunSpec) -> Header:
         dag_id=dag_id,
         run_id=request.run_id or name,
         run_type="manual",
-        logical_date=(request.logical_date or now).isoformat(),
-        created=now.isoformat(),
         conf=request.conf,
+        **header_dates(spec, request, datetime.now(UTC)),
     )
 
 
@@ -72,17 +75,26 @@ class LocalRun:
         return RunReader(self._live.run, self._store)
 
     def statuses(self) -> AsyncIterator[RunStatus]:
-        return self._live.statuses(pause=0.1)
+        return self._live.views(self._live.status, pause=0.1)
 
 
 @contextlib.asynccontextmanager
 async def running(
-    run: Run, store: FolderStore, launcher: Callable[[Conductor, str], LocalLauncher], *, max_workers: int
+    run: Run,
+    store: FolderStore,
+    launcher: Callable[[Conductor, str], LocalLauncher],
+    *,
+    max_workers: int,
+    pools: Mapping[str, int] | None = None,
 ) -> AsyncIterator[LocalRun]:
-    """Carries out the run during the block. Leaving early stops its workers."""
+    """Carries out the run during the block. Leaving early stops its workers. Other pools than these are unlimited."""
     store.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     background = Background()
-    conductor = Conductor(store=store, term=_OnlyWriter(), background=background, max_workers=max_workers)
+    dispatcher = Dispatcher(max_workers=max_workers, undefined_pools=sys.maxsize)
+    for name, slots in (pools or {}).items():
+        dispatcher.pool(NAMESPACE, name).capacity = slots
+    conductor = Conductor(store=store, term=_OnlyWriter(), background=background, dispatcher=dispatcher)
+    neighbours = LocalNeighbours(store)
 
     async def handle(request: web.Request) -> web.StreamResponse:
         return await api.handle(request)
@@ -90,11 +102,13 @@ async def running(
     async with serving([web.post(RUNNER_PATH, handle), *store.routes()], host="127.0.0.1", port=0) as port:
         store.base_url = f"http://127.0.0.1:{port}"
         conductor.launcher = workers = launcher(conductor, store.base_url)
-        api = RunnerApi(conductor, workers.identify)
+        api = RunnerApi(conductor, workers.identify, neighbours, Cache(store))
         live = conductor.open(run)
+        waits = background.spawn(follow_waits(live, conductor, neighbours))
         try:
             async with background.supervising():
                 yield LocalRun(live, store)
         finally:
+            waits.cancel()
             conductor.drop(live)
             await background.drain()

@@ -3,19 +3,18 @@
 import os
 import shutil
 import time
-from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 
-from kubedag.names import resource_name
 from kubedag.wire import length_name
 from kubedag_controller.engine.graph import Graph, Node
 from kubedag_controller.engine.instance import FINAL, Instance, State
-from kubedag_controller.local.session import NAMESPACE, new_header
+from kubedag_controller.local.neighbours import stored_runs
+from kubedag_controller.local.session import new_header
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.problems import Invalid, did_you_mean
-from kubedag_controller.runs.run import Run, attempt_folder, run_folder
+from kubedag_controller.runs.run import Run, attempt_folder
 from kubedag_controller.store.folder import FolderStore
 from kubedag_controller.store.journal import Damaged
 
@@ -29,18 +28,22 @@ async def single_task_run(
         raise Invalid(f"the DAG has no task {task!r}{did_you_mean(task, graph.nodes)}")
     target = graph.nodes[task]
     earlier = None
-    async for candidate in _earlier_runs(store, dag_id, earlier_name):
-        if earlier_name or _reached(candidate, target):
-            earlier = candidate
-            break
+    try:
+        async for candidate in stored_runs(store, dag_id, earlier_name):
+            if earlier_name or _reached(candidate, target):
+                earlier = candidate
+                break
+    except Damaged as error:
+        raise Invalid(str(error)) from None
     if earlier is None and (earlier_name or graph.ancestors(target)):
         which = f"named {earlier_name!r}" if earlier_name else f"that got as far as {task!r}: run the whole DAG first"
         raise Invalid(f"there is no earlier local run of {dag_id!r} {which}")
 
-    header = replace(new_header(dag_id, request), only_task=task)
+    header = replace(new_header(dag_id, spec, request), only_task=task)
     if earlier:
-        date = header.logical_date if request.logical_date else earlier.header.logical_date
-        header = replace(header, conf=earlier.header.conf | request.conf, logical_date=date)
+        dated = header if request.logical_date else earlier.header
+        conf = earlier.header.conf | request.conf
+        header = replace(header, conf=conf, logical_date=dated.logical_date, interval=dated.interval, ticks=dated.ticks)
     run = Run.prepare(header, _regardless(spec, task), time.time())
     engine, needed = run.engine, run.engine.graph.ancestors(run.engine.graph.nodes[task])
     for node in engine.graph.ordered:
@@ -59,19 +62,6 @@ def _regardless(spec: DagSpec, task: str) -> DagSpec:
     """The task runs whatever became of its upstream, and nothing happens around it."""
     tasks = [each.model_copy(update={"trigger_rule": "always"}) if each.id == task else each for each in spec.tasks]
     return spec.model_copy(update={"tasks": tasks, "callbacks": [], "fail_fast": False, "run_timeout": None})
-
-
-async def _earlier_runs(store: FolderStore, dag_id: str, name: str | None) -> AsyncIterator[Run]:
-    """Newest first."""
-    folders = (store.root / run_folder(NAMESPACE, "")).glob(f"{resource_name(dag_id)}-*/journal")
-    for folder in sorted(folders, key=lambda folder: -folder.stat().st_mtime):
-        if name in (None, folder.parent.name):
-            try:
-                run = await Run.load(store, NAMESPACE, folder.parent.name)
-            except Damaged as error:
-                raise Invalid(str(error)) from None
-            if run and run.header.dag_id == dag_id:
-                yield run
 
 
 def _instances(run: Run, task: str) -> list[Instance]:

@@ -15,13 +15,13 @@ _MAX_INPUT_BYTES: Final = 64 * 1024
 
 def assignment_for(live: LiveRun, instance: Instance) -> Assignment:
     node, attempt = instance.node, instance.attempts[-1]
-    *_, first = itertools.takewhile(lambda each: each.try_number == attempt.try_number, reversed(instance.attempts))
+    this_try = list(itertools.takewhile(lambda each: each.try_number == attempt.try_number, instance.attempts[::-1]))
     assignment: Assignment = {
         "attempt": attempt.id,
         "task": node.id,
         "index": list(instance.index),
         "try_number": attempt.try_number,
-        "first_started": first.started,
+        "first_started": this_try[-1].started,
         "prefix": attempt_folder(instance, attempt),
         "inline_limit": live.inline_limit,
         "measure": list(node.measure.items()),
@@ -29,13 +29,23 @@ def assignment_for(live: LiveRun, instance: Instance) -> Assignment:
     }
     if node.spec.reuse_pods:
         assignment["reuse"] = True
+    if instance.tries_before:
+        assignment["tries_before"] = instance.tries_before
     if instance.callback:
         assignment["callback"] = instance.callback
+        if instance.subject:
+            assignment["subject"] = instance.subject
         assignment["error"] = instance.note or ""
         if subject := live.engine.find(node.id, instance.index, 0):
             assignment["try_number"] = subject.tries
-    elif node.spec.timeout is not None:
+        return assignment
+    if node.spec.timeout is not None:
         assignment["timeout"] = node.spec.timeout
+    if node.spec.cache:
+        assignment["cache"] = True
+    waits = (each.result for each in this_try if each.result and each.result["outcome"] == "waiting")
+    if (wait := next(waits, None)) and "memo" in wait:
+        assignment["memo"] = wait["memo"]
     return assignment
 
 

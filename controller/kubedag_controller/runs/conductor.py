@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Final, NamedTuple, Protocol
 
 from kubedag.wire import Assignment, Result
@@ -15,6 +16,7 @@ from kubedag_controller.engine.ramp import RECHECK_SECONDS
 from kubedag_controller.runs.assignment import assignment_for
 from kubedag_controller.runs.live import LiveRun, Worker
 from kubedag_controller.runs.run import Run, attempt_folder
+from kubedag_controller.runs.waiting import main_wait, why_waiting
 from kubedag_controller.store import Store
 from kubedag_controller.store.journal import Journal, Term
 
@@ -45,13 +47,15 @@ class Survivor(NamedTuple):
 class Conductor:
     launcher: Launcher
 
-    def __init__(self, *, store: Store, term: Term, background: Background, max_workers: int) -> None:
+    def __init__(self, *, store: Store, term: Term, background: Background, dispatcher: Dispatcher) -> None:
         self.store = store
         self.runs: dict[str, LiveRun] = {}
         """By UID, until a run's end is durable."""
         self.term = term
+        self.forgotten: list[Callable[[str], None]] = []
+        """Told a run's UID whenever what they remember of it may no longer hold."""
         self._background = background
-        self._dispatcher = Dispatcher(max_workers=max_workers)
+        self._dispatcher = dispatcher
         self._recheck: asyncio.TimerHandle | None = None
 
     def open(self, run: Run, survivors: Iterable[Survivor] = ()) -> LiveRun:
@@ -66,8 +70,11 @@ class Conductor:
         )
         live = self.runs[run.header.uid] = LiveRun(run, journal)
         engine = live.engine
-        self._dispatcher.add_run(live, limit=run.spec.max_active_tasks)
-        self._dispatcher.enqueue(live, (i for i in (*engine.table, *engine.callbacks) if i.state is State.QUEUED))
+        live.main_wait = partial(main_wait, live, self._dispatcher)
+        self.forget(run.header.uid)
+        limit = run.spec.max_active_tasks if run.has_turn else 0
+        self._dispatcher.add_run(live, limit=limit, namespace=run.header.namespace, dag=run.header.dag)
+        self._enqueue_all(live)
         orphans = {instance.attempts[-1].worker: instance for instance in engine.running.values()}
         adopted: set[Instance] = set()
         for name, key in survivors:
@@ -82,6 +89,44 @@ class Conductor:
                 self._apply(live, Ended(time.time(), instance.attempts[-1].id, VANISHED))
         self._advance(live)
         return live
+
+    def tell(self, live: LiveRun, fact: Fact) -> None:
+        """Of something that happened outside the run."""
+        if not live.over.is_set():
+            self._apply(live, fact)
+            self._advance(live)
+
+    def repaired(self, live: LiveRun) -> None:
+        """Catch up with a change that was made to the engine by hand."""
+        live.repaired()
+        self._dismiss_unwanted(live)
+        self._enqueue_all(live)
+        self._advance(live)
+
+    def give_turn(self, live: LiveRun) -> None:
+        if not live.run.has_turn and not live.over.is_set():
+            live.run.has_turn = True
+            self._dispatcher.set_limit(live, live.run.spec.max_active_tasks)
+            self.repaired(live)
+
+    def resize_pool(self, namespace: str, name: str, slots: int | None) -> None:
+        pool = self._dispatcher.pool(namespace, name)
+        pool.capacity = slots
+        for line in pool.lines:
+            _live(line.owner.run).changed.set()
+        self._dispatch()
+
+    def pool_use(self, namespace: str, name: str) -> tuple[int, int]:
+        """Its slots that are held, and the instances that are queued for it."""
+        pool = self._dispatcher.pool(namespace, name)
+        return pool.used, sum(len(line.heap) for line in pool.lines if line.top())
+
+    def why_waiting(self, live: LiveRun, instance: Instance) -> str:
+        return why_waiting(live, self._dispatcher, instance)
+
+    def forget(self, uid: str) -> None:
+        for listener in self.forgotten:
+            listener(uid)
 
     def drop(self, live: LiveRun) -> None:
         """Stop a run's workers and forget it. Its journal stays as it is."""
@@ -166,15 +211,22 @@ class Conductor:
         effects = live.apply(fact)
         self._dispatcher.enqueue(live, effects.queued)
         if effects.cut_short:
-            for slot, worker in list(live.workers.items()):
-                if slot.instance and slot.instance.state not in (State.QUEUED, State.RUNNING):
-                    worker.attempt = None
-                    self._dismiss(worker)
+            self._dismiss_unwanted(live)
+
+    def _enqueue_all(self, live: LiveRun) -> None:
+        instances = (*live.engine.table, *live.engine.callbacks)
+        self._dispatcher.enqueue(live, (each for each in instances if each.state is State.QUEUED), afresh=True)
+
+    def _dismiss_unwanted(self, live: LiveRun) -> None:
+        for slot, worker in list(live.workers.items()):
+            was_stopped = worker.attempt is not None and worker.attempt.ended is not None
+            if was_stopped or (slot.instance and slot.instance.state not in (State.QUEUED, State.RUNNING)):
+                worker.attempt = None
+                self._dismiss(worker)
 
     def _wake(self, live: LiveRun) -> None:
         live.timer = None
-        self._apply(live, Woke(time.time()))
-        self._advance(live)
+        self.tell(live, Woke(time.time()))
 
     def _advance(self, live: LiveRun) -> None:
         if live.over.is_set():
@@ -195,11 +247,11 @@ class Conductor:
         if plan.undecided and self._recheck is None:
             self._recheck = asyncio.get_running_loop().call_later(RECHECK_SECONDS, self._dispatch_again)
         for slot in plan.evict:
-            self._release(_live(slot).workers[slot])
+            self._release(_live(slot.run).workers[slot])
         for slot in plan.feed:
-            _live(slot).workers[slot].fed.set()
+            _live(slot.run).workers[slot].fed.set()
         for slot in plan.launch:
-            live, instance = _live(slot), slot.instance
+            live, instance = _live(slot.run), slot.instance
             live.changed.set()
             assert instance
             worker = self._enlist(live, slot, instance, self.launcher.name(live.run, instance))
@@ -237,7 +289,9 @@ class Conductor:
 
     async def _forget(self, live: LiveRun) -> None:
         await live.journal.commit()
-        del self.runs[live.run.header.uid]
+        if self.runs.get(uid := live.run.header.uid) is live:
+            del self.runs[uid]
+        self.forget(uid)
 
 
 def _awaited_by(name: str, instance: Instance | None) -> Instance | None:
@@ -247,6 +301,6 @@ def _awaited_by(name: str, instance: Instance | None) -> Instance | None:
     return None
 
 
-def _live(slot: Slot) -> LiveRun:
-    assert isinstance(slot.run, LiveRun)
-    return slot.run
+def _live(run: object) -> LiveRun:
+    assert isinstance(run, LiveRun)
+    return run

@@ -2,27 +2,27 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Final, TypeVar
 
 from kubedag.wire import Result
 from kubedag_controller.engine.dispatcher import Slot
 from kubedag_controller.engine.engine import Effects
 from kubedag_controller.engine.facts import Ended, Fact, to_record
 from kubedag_controller.engine.graph import Node
-from kubedag_controller.engine.instance import Attempt, Instance, State
+from kubedag_controller.engine.instance import Attempt, Instance
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.run import Run
 from kubedag_controller.runs.summary import summarize
 from kubedag_controller.store.journal import Journal
 
+T = TypeVar("T")
+
 INLINE_LIMIT: Final = 4096
 # What rides in results stays in memory for as long as the run does. Past the budget, nearly all goes to the bucket.
 INLINE_BUDGET: Final = 64 * 2**20
 INLINE_LIMIT_PAST_BUDGET: Final = 128
-
-_STARVED: Final = "waiting for a free Pod: other runs hold all of maxPods"
 
 
 @dataclass(eq=False)
@@ -56,6 +56,11 @@ class LiveRun:
         self.over = asyncio.Event()
         """Set once it has ended or been dropped."""
         self.changed = asyncio.Event()
+        self.stirred = asyncio.Event()
+        """Set when it is worth looking at the other runs that it waits for."""
+        self.held_back: dict[Node, str] = {}
+        """Why each task waits for the previous run."""
+        self.main_wait: Callable[[], str | None] = lambda: None
         self.timer: asyncio.TimerHandle | None = None
         self.false_starts: dict[Instance, int] = {}
         """How often a worker was lost before it asked for this instance."""
@@ -75,21 +80,37 @@ class LiveRun:
         effects = self.engine.apply(fact)
         self.journal.append(to_record(fact))
         self.changed.set()
+        if isinstance(fact, Ended) and "awaits" in fact.result:
+            self.stirred.set()
         return effects
+
+    def repaired(self) -> None:
+        """Its engine was changed by hand."""
+        self.journal.checkpoint()
+        self._results_at = dict.fromkeys(self.engine.graph.ordered, self.journal.position)
+        self.changed.set()
+
+    def hold_back(self, reasons: dict[Node, str]) -> None:
+        if reasons != self.held_back:
+            self.held_back = dict(sorted(reasons.items(), key=lambda item: item[0].order))
+            self.changed.set()
 
     async def results_durable(self, node: Node) -> None:
         await self.journal.commit(self._results_at.get(node, 0))
 
-    async def statuses(self, *, pause: float) -> AsyncIterator[RunStatus]:
-        """Its durable status as it changes, at most once per pause, and at once when it ends. For one reader."""
+    def status(self) -> RunStatus:
+        return summarize(self.engine, waiting_for=self.main_wait())
+
+    async def views(self, view: Callable[[], T], *, pause: float) -> AsyncIterator[T]:
+        """A view of it as it changes, at most once per pause, and at once when it ends.
+
+        Each is durable when it is given. This is for one reader.
+        """
         while True:
             self.changed.clear()
-            over = self.over.is_set()
-            waiting = (f"{w.node.id} waits: {w.waiting_for}" for w in self.workers.values() if w.waiting_for)
-            starved = not self.workers and any(counts[State.QUEUED] for counts in self.engine.table.counts.values())
-            status = summarize(self.engine, waiting_for=next(waiting, _STARVED if starved else None))
+            over, seen = self.over.is_set(), view()
             await self.journal.commit()
-            yield status
+            yield seen
             if over:
                 return
             with contextlib.suppress(TimeoutError):

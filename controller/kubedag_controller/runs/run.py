@@ -1,11 +1,11 @@
 """A run as it is stored: what it began with, and the engine that its journal leads to."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from kubedag.names import slug
-from kubedag.wire import RunInfo
+from kubedag.wire import AssetEvent, RunInfo, RunType
 from kubedag_controller.engine import snapshot
 from kubedag_controller.engine.engine import Engine
 from kubedag_controller.engine.facts import from_record
@@ -14,6 +14,7 @@ from kubedag_controller.engine.instance import Attempt, Instance
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.pod import PodOptions
+from kubedag_controller.runs import dates
 from kubedag_controller.store import Store, journal
 
 
@@ -26,12 +27,16 @@ class Header:
     """The DAG's name in Kubernetes."""
     dag_id: str
     run_id: str
-    run_type: Literal["manual", "scheduled"]
+    run_type: RunType
     logical_date: str
     created: str
     conf: dict[str, Any]
     only_task: str | None = None
     """Set for a local run of one task alone."""
+    interval: list[str] | None = None
+    ticks: list[str | None] | None = None
+    next_due: str | None = None
+    events: list[AssetEvent] = field(default_factory=list)
 
 
 def run_folder(namespace: str, uid: str) -> str:
@@ -49,10 +54,14 @@ class Run:
         self.header = header
         self.spec = spec
         self.folder = run_folder(header.namespace, header.uid)
-        self.engine = Engine(Graph(spec, header.only_task), params=params, started=started)
+        graph = Graph(spec, header.only_task)
+        self.engine = Engine(graph, params=params, started=started, alarms=dates.alarms(spec, header))
+        self.changes: dict[str, str] = {}
+        """What each action has done to it, by the action's UID."""
+        self.has_turn = True
+        """False while maxActiveRuns holds back a run that was cleared after its end."""
         self.journal_keys: list[str] = []
         """The objects that its journal had when it was loaded."""
-        self._params = params
 
     @classmethod
     def prepare(cls, header: Header, spec: DagSpec, now: float) -> Self:
@@ -62,7 +71,7 @@ class Run:
     @classmethod
     def begin(cls, header: Header, spec: DagSpec, now: float) -> Self:
         run = cls.prepare(header, spec, now)
-        run.engine.begin()
+        run.engine.begin(dates.left_out(spec, header))
         return run
 
     @classmethod
@@ -81,6 +90,7 @@ class Run:
     def replay(cls, saved: dict[str, Any], records: list[Any]) -> Self:
         spec = DagSpec.model_validate(saved["spec"])
         run = cls(Header(**saved["run"]), spec, params=saved["params"], started=saved["started"])
+        run.changes, run.has_turn = saved["changes"], saved["has_turn"]
         snapshot.restore(run.engine, saved["state"])
         for record in records:
             run.engine.apply(from_record(record))
@@ -90,7 +100,9 @@ class Run:
         return {
             "run": asdict(self.header),
             "spec": self.spec.dump(),
-            "params": self._params,
+            "params": self.engine.params,
+            "changes": dict(self.changes),
+            "has_turn": self.has_turn,
             "started": self.engine.started,
             "state": snapshot.dump(self.engine),
         }
@@ -103,7 +115,7 @@ class Run:
             left_out: Any = {"defaults": True, "tasks": {"__all__": set(PodOptions.model_fields)}}
             spec = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
         header = self.header
-        return {
+        info: RunInfo = {
             "dag_id": header.dag_id,
             "run_id": header.run_id,
             "run_type": header.run_type,
@@ -112,3 +124,12 @@ class Run:
             "conf": header.conf,
             "spec": spec,
         }
+        if header.interval:
+            info["interval"] = header.interval[0], header.interval[1]
+        if header.ticks:
+            info["ticks"] = header.ticks[0], header.ticks[1]
+        if header.next_due:
+            info["next_due"] = header.next_due
+        if header.events:
+            info["events"] = header.events
+        return info

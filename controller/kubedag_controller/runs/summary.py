@@ -35,13 +35,12 @@ def summarize(engine: Engine, *, waiting_for: str | None = None) -> RunStatus:
     table = engine.table
     only = engine.graph.only_task
     failures = list(islice((each for each in engine.failures if only in (None, each.node.id)), MAX_FAILURES))
-    if waiting_for is None and (retry := engine.next_retry) and retry.due:
-        waiting_for = f"{retry.title} is retried at {timestamp(retry.due)}: {retry.error}"
     failed_callbacks = [each for each in engine.callbacks if each.state is State.FAILED]
     status: dict[str, Any] = {
         "phase": "Running",
         "message": waiting_for and brief(waiting_for),
         "progress": f"{table.total - table.open}/{table.total}",
+        "late": engine.lateness.missed,
         "startedAt": timestamp(engine.started),
         "tasks": [
             {"id": node.id, "states": {state.value: n for state in State if (n := table.counts[node][state])}}
@@ -67,7 +66,7 @@ def _failure(instance: Instance) -> dict[str, Any]:
 
 def _notable(engine: Engine) -> list[Node]:
     def rank(node: Node) -> int:
-        states = {state for state, count in engine.table.counts[node].items() if count}
+        states = engine.table.states(node.id)
         return 0 if State.FAILED in states else 1 if states - FINAL - {State.PENDING} else 2 if states - FINAL else 3
 
     nodes = [node for node in engine.graph.ordered if engine.graph.only_task in (None, node.id)]

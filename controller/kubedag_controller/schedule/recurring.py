@@ -116,7 +116,7 @@ class Triggers(Recurring):
         self._grace = grace
         self._snaps = snaps
 
-    def interval_for(self, logical_date: datetime, *, chosen: bool) -> tuple[datetime, datetime]:
+    def interval_for(self, logical_date: datetime) -> tuple[datetime, datetime]:
         end = logical_date
         if self._snaps:
             end = self._beat.floor(end) or self._beat.after(end) or end
@@ -165,7 +165,7 @@ class Triggers(Recurring):
 class Intervals(Recurring):
     """Airflow 2's meaning: a run at each beat, about the time since the beat before, and dated by that one."""
 
-    def interval_for(self, logical_date: datetime, *, chosen: bool) -> tuple[datetime, datetime]:
+    def interval_for(self, logical_date: datetime) -> tuple[datetime, datetime]:
         beat = self._beat.through(logical_date)
         end = beat.floor(logical_date) or logical_date
         return beat.before(end) or end, end

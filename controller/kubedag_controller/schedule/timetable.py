@@ -58,8 +58,8 @@ class Timetable(ABC):
         tick = self.next(None, moment)
         return iter([tick] if tick and tick.due > moment else [])
 
-    def interval_for(self, logical_date: datetime, *, chosen: bool) -> tuple[datetime, datetime]:
-        """The data interval of a manual run. `chosen` tells that a user gave its date."""
+    def interval_for(self, logical_date: datetime) -> tuple[datetime, datetime]:
+        """The data interval of a manual run."""
         return logical_date, logical_date
 
     def around(self, logical_date: datetime) -> tuple[datetime | None, datetime | None]:

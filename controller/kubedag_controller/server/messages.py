@@ -1,12 +1,35 @@
 """Checks on what runners send. User code runs beside a runner, so nothing in a request is taken on trust."""
 
-from typing import Annotated, Literal
+import json
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from kubedag.wire import SMALL_READ, Outcome
+from kubedag.wire import MAX_EVENT_EXTRA, SMALL_READ, Outcome
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Name = Annotated[str, Field(min_length=1, max_length=1500)]
+
+
+def _date(text: str) -> str:
+    date = datetime.fromisoformat(text)
+    if date.tzinfo is None or not 1 < date.year < 9999:
+        raise ValueError("needs an offset, and a year from 2 to 9998")
+    return text
+
+
+def _at_most(size: int) -> AfterValidator:
+    def check(value: Any) -> Any:
+        if len(json.dumps(value)) > size:
+            raise ValueError(f"is larger than {size} bytes")
+        return value
+
+    return AfterValidator(check)
+
+
+Date = Annotated[str, AfterValidator(_date)]
 
 
 class Message(BaseModel):
@@ -20,6 +43,25 @@ class StoredValue(Message):
     text: str = ""
     object: str = ""
     size: Count = 0
+    parts: dict[str, "StoredValue"] = {}
+
+
+class Runs(Message):
+    dag_id: Name
+    dates: list[Date] = Field([], max_length=10_000)
+    run_ids: list[Name] = Field([], max_length=10_000)
+    tasks: list[Name] = Field(max_length=1000)
+
+
+class Awaited(Runs):
+    allowed: list[Name]
+    decisive: list[Name]
+
+
+class Update(Message):
+    asset: Name
+    also: list[Name] = Field([], max_length=100)
+    extra: Annotated[dict[str, Any], _at_most(MAX_EVENT_EXTRA)] = {}
 
 
 class ResultFields(Message):
@@ -30,6 +72,10 @@ class ResultFields(Message):
     skip: list[str] = []
     label: str = ""
     until: float = Field(0, ge=0, lt=2**37)
+    awaits: Awaited = None  # type: ignore[assignment]  # It may be absent, but not null.
+    memo: Annotated[Any, _at_most(2**17)] = None
+    updates: list[Update] = []
+    cache_key: Digest = ""
     error: str = ""
     traceback: str = ""
     died: bool = False
@@ -65,3 +111,24 @@ class Read(Message):
 class Sign(Message):
     method: Literal["GET", "PUT"]
     object: str
+
+
+class Previous(Message):
+    successful: bool
+
+
+class Events(Message):
+    asset: Name
+
+
+class Trigger(Message):
+    dag_id: Name
+    run_id: Name
+    conf: dict[str, Any]
+    logical_date: Date = ""
+    reset: bool = False
+    unless_paused: bool = False
+
+
+class Recall(Message):
+    key: Digest

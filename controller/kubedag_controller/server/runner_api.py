@@ -1,15 +1,19 @@
-"""What runners call. A runner reads only its own run, and writes only its own attempt."""
+"""What runners call. A runner reads the values of its own run only, and writes only its own attempt."""
 
+import json
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any, Final
 
 from aiohttp import web
 
 from kubedag.version import __version__
-from kubedag.wire import PROTOCOL, InstanceState, ValuePage
+from kubedag.wire import PROTOCOL, AssetEvent, InstanceState, PastRun, Result, Sighting, TriggerReply, ValuePage
 from kubedag_controller.engine.instance import Instance
+from kubedag_controller.runs.cache import Cache, objects_of
 from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.live import Worker
+from kubedag_controller.runs.neighbours import Neighbours
 from kubedag_controller.runs.reader import is_object_name
 from kubedag_controller.server import messages
 from kubedag_controller.server.blocks import BlockCache
@@ -21,7 +25,9 @@ _PAGE_BYTES: Final = 2**20
 
 
 class RunnerApi:
-    def __init__(self, conductor: Conductor, identify: Identify) -> None:
+    def __init__(self, conductor: Conductor, identify: Identify, neighbours: Neighbours, cache: Cache) -> None:
+        self._neighbours = neighbours
+        self._cache = cache
         self._conductor = conductor
         self._identify = identify
         self._blocks = BlockCache(conductor.store)
@@ -31,6 +37,11 @@ class RunnerApi:
             "states": self._states,
             "read": self._read,
             "sign": self._sign,
+            "look": self._look,
+            "previous": self._previous,
+            "events": self._events,
+            "trigger": self._trigger,
+            "recall": self._recall,
         }
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
@@ -51,10 +62,14 @@ class RunnerApi:
         message = messages.Exchange.model_validate(body)
         report = None
         if message.attempt is not None and message.result is not None:
+            result: Result = body["result"]
             if worker.attempt and worker.attempt.id == message.attempt:
-                for name in (stored.object for stored in message.result.xcom.values() if stored.object):
-                    _require_own(worker, name)
-            report = message.attempt, body["result"]
+                for stored in objects_of(result):
+                    _require_own(worker, stored["object"])
+                node = _instance(worker).node
+                if node.spec.cache and result["outcome"] == "success" and "cache_key" in result:
+                    await self._cache.keep(worker.live.run, node, result, time.time())
+            report = message.attempt, result
         assignment = await self._conductor.exchange(worker, report, leaving=message.leaving)
         return {"assignment": assignment} | ({"run": worker.live.run.info} if assignment and message.need_run else {})
 
@@ -95,6 +110,36 @@ class RunnerApi:
         if sign.method == "PUT":
             _require_own(worker, sign.object)
         return {"url": await self._conductor.store.url(sign.method, _key(worker, sign.object))}
+
+    async def _look(self, worker: Worker, body: Any) -> Sighting:
+        messages.Runs.model_validate(body)
+        return await self._neighbours.look(worker.live.run, body)
+
+    async def _previous(self, worker: Worker, body: Any) -> PastRun | None:
+        successful = messages.Previous.model_validate(body).successful
+        return await self._neighbours.previous(worker.live.run, successful=successful)
+
+    async def _events(self, worker: Worker, body: Any) -> list[AssetEvent]:
+        return await self._neighbours.events(worker.live.run, messages.Events.model_validate(body).asset)
+
+    async def _trigger(self, worker: Worker, body: Any) -> TriggerReply:
+        messages.Trigger.model_validate(body)
+        run, instance = worker.live.run, _instance(worker)
+        origin = json.dumps([run.header.uid, *instance.key, instance.tries])
+        return await self._neighbours.trigger(run, origin, body)
+
+    async def _recall(self, worker: Worker, body: Any) -> Result | None:
+        key, instance = messages.Recall.model_validate(body).key, _instance(worker)
+        # Whoever clears an instance wants it to run.
+        if instance.cleared or worker.folder is None:
+            return None
+        return await self._cache.recall(worker.live.run, instance.node, key, worker.folder, time.time())
+
+
+def _instance(worker: Worker) -> Instance:
+    if worker.attempt is None or worker.slot is None or worker.slot.instance is None:
+        raise web.HTTPGone(text="this worker has no attempt")
+    return worker.slot.instance
 
 
 def _state_of(instance: Instance) -> InstanceState:

@@ -25,5 +25,10 @@ class Store(Protocol):
 
     async def delete(self, keys: list[str]) -> None: ...
 
+    async def delete_folder(self, folder: str) -> None:
+        """Everything in it, at any depth."""
+
+    async def copy(self, source: str, key: str) -> None: ...
+
     async def url(self, method: Method, key: str) -> str:
         """A short-lived address at which a runner can do this one thing without credentials."""

@@ -5,6 +5,7 @@ import contextlib
 import hmac
 import os
 import secrets
+import shutil
 import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -40,6 +41,17 @@ class FolderStore:
     async def delete(self, keys: list[str]) -> None:
         for key in keys:
             (self.root / key).unlink(missing_ok=True)
+
+    async def delete_folder(self, folder: str) -> None:
+        await asyncio.to_thread(shutil.rmtree, self.root / folder, ignore_errors=True)
+
+    async def copy(self, source: str, key: str) -> None:
+        try:
+            with (self.root / source).open("rb") as original:
+                async with self._writing(key) as file:
+                    await asyncio.to_thread(shutil.copyfileobj, original, file)
+        except FileNotFoundError:
+            raise NotFound(source) from None
 
     async def url(self, method: Method, key: str) -> str:
         return f"{self.base_url}/objects/{self._signature(method, key)}/{key}"

@@ -16,6 +16,7 @@ T = TypeVar("T")
 _CONNECTIONS: Final = 32
 _URL_SECONDS: Final = 900
 _DELETE_BATCH: Final = 1000
+_ABSENT: Final = ("NoSuchKey", "InvalidRange", "404")
 
 
 class S3Store:
@@ -71,15 +72,30 @@ class S3Store:
         return await self._call(read)
 
     async def delete(self, keys: list[str]) -> None:
+        await self._call(lambda: self._remove([self._prefix + key for key in keys]))
+
+    async def delete_folder(self, folder: str) -> None:
         def remove() -> None:
-            for start in range(0, len(keys), _DELETE_BATCH):
-                batch = keys[start : start + _DELETE_BATCH]
-                self._client.delete_objects(
-                    Bucket=self._bucket,
-                    Delete={"Objects": [{"Key": self._prefix + key} for key in batch], "Quiet": True},
-                )
+            paginator = self._client.get_paginator("list_objects_v2")
+            for page in paginator.paginate(Bucket=self._bucket, Prefix=self._prefix + folder):
+                self._remove([item["Key"] for item in page.get("Contents", ())])
 
         await self._call(remove)
+
+    def _remove(self, names: list[str]) -> None:
+        for start in range(0, len(names), _DELETE_BATCH):
+            batch = names[start : start + _DELETE_BATCH]
+            reply = self._client.delete_objects(
+                Bucket=self._bucket, Delete={"Objects": [{"Key": name} for name in batch], "Quiet": True}
+            )
+            # A refusal for some of the keys comes with status 200.
+            if errors := reply.get("Errors"):
+                raise Unavailable(f"bucket {self._bucket}: cannot delete {errors[0]['Key']}: {errors[0]['Message']}")
+
+    async def copy(self, source: str, key: str) -> None:
+        original = {"Bucket": self._bucket, "Key": self._prefix + source}
+        # In parts if it is large, so that no one request outlasts the timeout.
+        await self._call(lambda: self._client.copy(original, self._bucket, self._prefix + key), source)  # type: ignore[arg-type]
 
     async def url(self, method: Method, key: str) -> str:
         target = {"Bucket": self._bucket, "Key": self._prefix + key}
@@ -91,6 +107,6 @@ class S3Store:
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, call)
         except (BotoCoreError, ClientError) as error:
-            if isinstance(error, ClientError) and error.response["Error"]["Code"] in ("NoSuchKey", "InvalidRange"):
+            if isinstance(error, ClientError) and error.response["Error"]["Code"] in _ABSENT and key:
                 raise NotFound(key) from error
             raise Unavailable(f"bucket {self._bucket}: {error}") from error

@@ -123,6 +123,7 @@ class DagRun(InstanceList):
         """The logical date, without the import that a pendulum date costs."""
         self.created = run["created"]
         self.ticks = run.get("ticks", (None, None))
+        self.next_due = run.get("next_due")
         """The logical dates before and after its own on the schedule, as text."""
         self._interval = run.get("interval", (run["logical_date"], run["logical_date"]))
         self._events = run.get("events", [])

@@ -39,7 +39,7 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         """The task as the DAG holds it, shared by all attempts."""
         self.task = node
         """Once it is prepared, the attempt's own operator."""
-        self.max_tries = node.retries or 0
+        self.max_tries = assignment.get("tries_before", 0) + (node.retries or 0)
         self.operator = node.task_type
         self.pool = node.pool
         self.queue = node.queue

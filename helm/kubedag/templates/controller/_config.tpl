@@ -20,6 +20,7 @@ name: {{ include "kubedag.name" . }}
 port: 8080
 namespaces: {{ toJson .Values.namespaces }}
 maxPods: {{ int .Values.maxPods }}
+retention: {runs: {{ int .Values.retention.runs }}, age: {{ quote .Values.retention.age }}}
 logLevel: {{ .Values.controller.logLevel }}
 store:
   {{- toYaml $store | nindent 2 }}

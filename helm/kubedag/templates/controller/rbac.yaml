@@ -1,7 +1,10 @@
 {{- define "kubedag.rules.runDags" }}
-- {apiGroups: [kubedag.io], resources: [dags], verbs: [get, list, watch]}
-- {apiGroups: [kubedag.io], resources: [dagruns], verbs: [get, list, watch, create]}
-- {apiGroups: [kubedag.io], resources: [dags/status, dagruns/status], verbs: [patch]}
+# It patches a DAG only to pause it after maxFailedRuns.
+- {apiGroups: [kubedag.io], resources: [dags], verbs: [get, list, watch, patch]}
+- {apiGroups: [kubedag.io], resources: [dagruns], verbs: [get, list, watch, create, delete]}
+- {apiGroups: [kubedag.io], resources: [dagactions], verbs: [list, watch, delete]}
+- {apiGroups: [kubedag.io], resources: [pools], verbs: [list, watch]}
+- {apiGroups: [kubedag.io], resources: [dags/status, dagruns/status, dagactions/status, pools/status], verbs: [patch]}
 # Some clusters ask for this before a Pod may name a DAGRun as its owner.
 - {apiGroups: [kubedag.io], resources: [dagruns/finalizers], verbs: [update]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, delete]}

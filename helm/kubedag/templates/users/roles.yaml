@@ -1,5 +1,5 @@
 {{- $name := include "kubedag.globalName" . }}
-{{- $readResources := "{apiGroups: [kubedag.io], resources: [dags, dagruns], verbs: [get, list, watch]}" }}
+{{- $readResources := "{apiGroups: [kubedag.io], resources: [dags, dagruns, dagactions, pools], verbs: [get, list, watch]}" }}
 {{- $readResults := "{apiGroups: [''], resources: [serviceaccounts/token], resourceNames: [kubedag-reader], verbs: [create]}" }}
 # Kubernetes' view role sees DAGs and runs, but not logs and XComs, which may hold secrets.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -34,4 +34,4 @@ metadata:
 rules:
   - {{ $readResources }}
   - {{ $readResults }}
-  - {apiGroups: [kubedag.io], resources: [dags, dagruns], verbs: [create, update, patch, delete, deletecollection]}
+  - {apiGroups: [kubedag.io], resources: [dags, dagruns, dagactions, pools], verbs: [create, update, patch, delete, deletecollection]}

@@ -1,0 +1,1 @@
+"""What outlives runs and DAG resources, in one journal per namespace: ticks, history and asset events."""

@@ -1,11 +1,15 @@
-"""`kubedag run --cluster`: the examples, and a spread of the conformance cases."""
+"""Each verb against a cluster, and `run --cluster` on the examples and a spread of the conformance cases."""
 
+import json
+import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.e2e.dags import dag_resource
-from tests.support import EXAMPLES, ROOT, Report, check_case, check_example
+from tests.e2e.dags import API, dag_resource, ended, pods, python, run_resource, unique
+from tests.e2e.kubectl import eventually
+from tests.support import EXAMPLES, KUBEDAG, ROOT, Report, check_case, check_example
 
 SPREAD = [
     "ext_nested_mapping",
@@ -60,3 +64,161 @@ def test_a_failure_shows_its_traceback_and_large_values_come_whole(kubedag, writ
     assert repr(report.value("large")) == repr([1.0, "x" * 9_000_000])
     assert 'pipeline.py", line 8, in broken\n    raise ValueError("no luck")' in report.stderr
     assert "the failure callback of the DAG failed: KeyError: 'no channel'" in report.stderr
+
+
+def output(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def data(done):
+    return json.loads(output(done))
+
+
+def states(kubedag, run):
+    tasks = data(kubedag("status", run, "--json"))["tasks"]
+    return {(task["task"], task["map_index"]): (task["state"], task["tries"]) for task in tasks}
+
+
+def test_verbs_deploy_and_prune_only_their_own(kubedag, kubectl, write, tmp_path):
+    kept, gone, foreign, pool = map(unique, ("kept", "gone", "foreign", "pool"))
+    task, folder = {"id": "a", "empty": True}, tmp_path / "ours/dags"
+    # A task that only kubectl's earlier version has must not linger.
+    kubectl.apply(dag_resource(kept, task, {"id": "old", "empty": True}))
+    write(json.dumps(dag_resource(kept, task, description="\U0001f680"), ensure_ascii=False), "ours/dags/kept.yaml")
+    write(json.dumps(API | {"kind": "Pool", "metadata": {"name": pool}, "spec": {"slots": 3}}), "ours/dags/pool.yaml")
+    leaving = write(f"from kubedag import *\nwith DAG('{gone}'): EmptyOperator(task_id='a')", "ours/dags/gone.py")
+    output(kubedag("deploy", write(json.dumps(dag_resource(foreign, task)), "theirs/dags/a.yaml").parent))
+
+    assert output(kubedag("deploy", folder)) == f"pool/{pool} created\ndag/{gone} created\ndag/{kept} configured\n"
+    spec = kubectl.get(f"dag/{kept}")["spec"]
+    assert (spec["tasks"], spec["description"]) == ([task], "\U0001f680")
+    assert re.search(rf"{pool} +3 +0 +0", output(kubedag("pools")))
+    assert output(kubedag("deploy", leaving)) == f"dag/{gone} unchanged\n"
+
+    leaving.write_text("from kubedag import nothing")
+    broken = kubedag("deploy", folder, "--prune")
+    assert (broken.returncode, "nothing is pruned" in broken.stderr) == (1, True)
+    leaving.unlink()
+    assert f"dag/{gone} pruned (dry run)" in output(kubedag("deploy", folder, "--prune", "--dry-run"))
+    results = {
+        each["name"]: each["result"] for each in data(kubedag("deploy", folder, "--prune", "--json"))["resources"]
+    }
+    assert results == {pool: "unchanged", kept: "unchanged", gone: "pruned"}
+    assert {dag["name"] for dag in data(kubedag("dags", "-A", "--json"))} & {kept, gone, foreign} == {kept, foreign}
+
+
+def test_verbs_follow_a_run_and_read_it_once_its_pods_are_gone(kubedag, kubectl):
+    name = unique("read")
+    dag_id, source = (
+        f"Id_of_{name}",
+        """
+        import time
+        def talk(item, ti):
+            print(f"begins {item}.{ti.try_number}", flush=True)
+            time.sleep(3 if (item, ti.try_number) == ("b", 1) else 0)
+            print(f"ends {item}.{ti.try_number}")
+            assert (item, ti.try_number) != ("b", 1)
+            return item * 5000
+    """,
+    )
+    talk = python("talk", source, expand={"item": {"fromParam": "items"}}, retries=1, retryDelay=0)
+    kubectl.apply(dag_resource(name, talk, dagId=dag_id, params=[{"name": "items", "required": True}]))
+    assert "'items' needs a value" in kubedag("trigger", dag_id).stderr
+    assert f"did you mean '{name}'" in kubedag("trigger", f"x{name}").stderr
+    trigger = ("trigger", dag_id, '--conf={"items": ["a", "b"]}', "--run-id=first", "--logical-date=2026-01-02")
+    run = output(kubedag(*trigger)).strip()
+
+    def said(*arguments):
+        return re.findall("^(?:begins|ends) .*", output(kubedag("logs", *arguments)), re.MULTILINE)
+
+    assert said(run, "talk", "--index=1", "--try=1", "-f") == ["begins b.1", "ends b.1"]
+    assert said(run, "talk", "--index=1", "--try=2", "-f") == ["begins b.2", "ends b.2"]
+    assert "already has a run with the id 'first'" in kubedag(*trigger).stderr
+    ended(kubectl, run)
+    eventually(lambda: not pods(kubectl, run))
+    assert said(dag_id, "talk", "--index=1", "--try=1") == ["begins b.1", "ends b.1"]
+    assert states(kubedag, name) == {("talk", 0): ("success", 1), ("talk", 1): ("success", 2)}
+    assert data(kubedag("xcom", run, "talk")) == ["a" * 5000, "b" * 5000]
+    assert output(kubedag("graph", dag_id)) == f"{dag_id}\n●  talk[]\n"
+    assert output(kubedag("graph", run)) == f"{run}\n●  talk[]  ✓ 2 success\n"
+
+    kubectl.apply(run_resource(by_hand := unique("by-hand"), name, conf={"items": []}))
+    listed = [(each["run"], each["created_by"]) for each in data(kubedag("runs", dag_id, "--json"))]
+    assert listed == [(by_hand, None), (run, "cli")]
+
+
+def test_verbs_repair_a_run(kubedag, kubectl):
+    name, shaky = unique("repair"), "def shaky(ti):\n    assert ti.try_number > 1\n    return ti.try_number"
+    kubectl.apply(dag_resource(name, python("shaky", shaky), {"id": "last", "empty": True, "after": ["shaky"]}))
+    first = Report(kubedag("trigger", name, "--wait", "--json"))
+    assert first.states == {"shaky": "failed", "last": "upstream_failed"}
+    assert "AssertionError" in output(kubedag("status", name))
+
+    assert Report(kubedag("retry", name, "--wait", "--json")).value("shaky") == 2
+    kubectl.apply(dag_resource(name, python("shaky", "def new():\n    return 'new'")))
+    assert Report(kubedag("clear", name, "shaky", "--latest", "--wait", "--json")).value("shaky") == "new"
+    assert "AssertionError" in output(kubedag("logs", name, "shaky", "--try=1"))
+
+    output(kubedag("mark", name, "shaky", "failed"))
+    assert re.search("shaky +✗ failed.*marked by hand", output(kubedag("status", name)))
+    refused = kubedag("clear", name, "shakey")
+    assert (refused.returncode, "shakey" in refused.stderr) == (1, True)
+
+
+def test_verbs_say_what_a_run_waits_for_and_cancel_it(kubedag, kubectl):
+    name = unique("held")
+    kubectl.apply(API | {"kind": "Pool", "metadata": {"name": name}, "spec": {"slots": 0}})
+    kubectl.apply(dag_resource(name, {"id": "held", "bash": "true", "pool": name}))
+    run = output(kubedag("trigger", name)).strip()
+    command = [KUBEDAG, "-n", kubectl.namespace, "logs", run, "held", "-f"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as follower:
+        try:
+            assert name in next(line for line in follower.stderr if "waiting for held" in line)
+            assert name in data(kubedag("status", run, "--json"))["tasks"][0]["why"]
+            output(kubedag("cancel", run))
+            assert follower.wait(30) == 0
+        finally:
+            follower.terminate()
+    assert ended(kubectl, run)["phase"] == "Failed"
+
+
+def test_verbs_pause_backfill_and_resume(kubedag, kubectl, write):
+    name = unique("yearly")
+    # Its ticks are all in the future until they are asked for.
+    yearly = {"schedule": "@yearly", "startDate": "2020-01-01", "resumeAfter": "2200-01-01", "paused": False}
+    path = write(json.dumps(dag_resource(name, {"id": "a", "empty": True}, **yearly)), "yearly.yaml")
+    output(kubedag("deploy", path))
+    assert output(kubedag("pause", name)) == f"{name} is paused\n"
+    assert output(kubedag("deploy", path)) == f"dag/{name} unchanged: it stays paused\n"
+    assert re.search(f"{name} +@yearly +yes", output(kubedag("dags")))
+    output(kubedag("resume", name))
+    assert not kubectl.get(f"dag/{name}")["status"].get("paused")
+
+    backfill = ("backfill", name, "--from=2021-01-01", "--to=2022-06-01")
+    assert [date[:10] for date in output(kubedag(*backfill, "--dry-run")).split()] == ["2021-01-01", "2022-01-01"]
+    assert data(kubedag(*backfill, "--max-active-runs=1", "--wait", "--json"))["phase"] == "Succeeded"
+    runs = [(run["logical_date"][:10], run["state"]) for run in data(kubedag("runs", name, "--json"))]
+    assert runs == [("2022-01-01", "success"), ("2021-01-01", "success")]
+
+
+def test_verbs_emit_an_asset(kubedag, kubectl):
+    name = unique("on-asset")
+    kubectl.apply(dag_resource(name, {"id": "a", "empty": True}, assets=f"s3://{name}"))
+    kubectl.wait(f"dag/{name}", "Ready")
+    output(kubedag("emit", f"s3://{name}", '--extra={"rows": 3}'))
+    assert [run["created_by"] for run in eventually(lambda: data(kubedag("runs", name, "--json")))] == ["asset"]
+
+
+def test_verbs_try_a_scheduled_file_with_its_interval_and_without_its_ticks(kubedag, kubectl, write):
+    name = unique("daily")
+    task = python(
+        "span",
+        "def span(data_interval_start, data_interval_end):\n    return (data_interval_end - data_interval_start).days",
+    )
+    daily = {"schedule": "@daily", "dataIntervals": True, "catchup": True, "startDate": "2026-01-01"}
+    path = write(json.dumps(dag_resource(name, task, **daily)), "daily.yaml")
+    report = Report(kubedag("run", path, "--cluster", "--json"))
+    assert report.value("span") == 1
+    runs = [run["metadata"]["name"] for run in kubectl.list("dagruns") if run["spec"]["dag"].startswith(name)]
+    assert runs == [report.whole["run"]]

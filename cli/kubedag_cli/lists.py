@@ -1,15 +1,13 @@
 """`kubedag dags`, `runs` and `pools`."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any, Final
 
 from kubedag_cli import local_runs
 from kubedag_cli.errors import BadInput
 from kubedag_cli.found import FoundRun, as_data
 from kubedag_cli.target import Target
-from kubedag_cli.terminal import PHASE_STYLES, Cell, age, note, print_json, print_table
-from kubedag_controller.runs.summary import timestamp
+from kubedag_cli.terminal import PHASE_STYLES, Cell, age, in_utc, note, print_json, print_table
 
 _SHOWN_RUNS: Final = 50
 
@@ -131,7 +129,7 @@ def _run_row(run: FoundRun) -> _Row:
         "DAG": identity["dag"],
         "PHASE": _phase(status.phase),
         "PROGRESS": status.progress,
-        "LOGICAL DATE": date and timestamp(datetime.fromisoformat(date).timestamp()),
+        "LOGICAL DATE": date and in_utc(date),
         "BY": identity["created_by"],
         "DURATION": status.duration,
         "AGE": age(identity["created"]),

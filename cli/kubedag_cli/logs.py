@@ -89,20 +89,23 @@ async def _follow(
     notes: "_Notes",
 ) -> None:
     # Attempt ids only grow. Those up to `done` are printed, or not wanted.
-    done, offset, shown_try = _last_unwanted(instance, try_number), 0, 0
+    done, shown_try = _last_unwanted(instance, try_number), 0
+    offsets: dict[int, int] = {}
     while True:
         wanted = [a for a in instance["attempts"] if a["id"] > done and try_number in (None, a["try_number"])]
         for attempt in wanted:
             if shown_try not in (0, attempt["try_number"]):
                 note(f"--- try {attempt['try_number']}")
             shown_try, reader = attempt["try_number"], run.reader()
-            while (page := await _page(reader, instance, attempt, offset)).data and not page.complete:
+            while True:
+                page = await _page(reader, instance, attempt, offsets.get(attempt["id"], 0))
                 write(page.data)
-                offset = page.offset
+                offsets = {attempt["id"]: page.offset}
+                if page.complete or not page.data:
+                    break
             if not page.complete:
                 break
-            write(page.data)
-            done, offset = attempt["id"], 0
+            done = attempt["id"]
         else:
             if _is_over(instance, try_number):
                 if not shown_try:

@@ -15,6 +15,7 @@ from kubedag_cli.terminal import (
     PHASE_STYLES,
     Cell,
     counts,
+    in_utc,
     note,
     one_line,
     overall,
@@ -67,7 +68,7 @@ def _print_heading(run: FoundRun) -> None:
     status, identity = run.status, run.identity
     words = [paint(run.name, "bold"), paint(status.phase, PHASE_STYLES[status.phase]), status.progress, status.duration]
     print("  ".join(filter(None, words)))
-    date = f", logical date {identity['logical_date']}" if identity["logical_date"] else ""
+    date = f", logical date {in_utc(identity['logical_date'])}" if identity["logical_date"] else ""
     for line in filter(None, [f"DAG {identity['dag']}{date}", status.message, *(f"late: {s}" for s in status.late)]):
         print(one_line(line))
 

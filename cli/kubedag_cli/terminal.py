@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Final
 
 from rich.cells import cell_len
@@ -72,6 +72,10 @@ def counts(states: Mapping[str, int]) -> str:
     if sum(states.values()) == 1:
         return overall(states)
     return ", ".join(f"{states[state]:,} {state}" for state in LOOKS if state in states)
+
+
+def in_utc(moment: str) -> str:
+    return f"{datetime.fromisoformat(moment).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def age(moment: str) -> str:

@@ -108,7 +108,7 @@ def test_verbs_deploy_and_prune_only_their_own(kubedag, kubectl, write, tmp_path
     assert {dag["name"] for dag in data(kubedag("dags", "-A", "--json"))} & {kept, gone, foreign} == {kept, foreign}
 
 
-def test_verbs_follow_a_run_and_read_it_once_its_pods_are_gone(kubedag, kubectl):
+def test_verbs_follow_a_run_and_read_it_once_its_pods_are_gone(kubedag, kubectl, write):
     name = unique("read")
     dag_id, source = (
         f"Id_of_{name}",
@@ -146,6 +146,16 @@ def test_verbs_follow_a_run_and_read_it_once_its_pods_are_gone(kubedag, kubectl)
     kubectl.apply(run_resource(by_hand := unique("by-hand"), name, conf={"items": []}))
     listed = [(each["run"], each["created_by"]) for each in data(kubedag("runs", dag_id, "--json"))]
     assert listed == [(by_hand, None), (run, "cli")]
+
+    # Someone who may see resources, and nothing else.
+    kubectl("create", "serviceaccount", name)
+    kubectl("create", "rolebinding", name, "--clusterrole=view", f"--serviceaccount={kubectl.namespace}:{name}")
+    config = json.loads(kubectl("config", "view", "--minify", "--flatten", "--output=json"))
+    config["users"][0]["user"] = {"token": kubectl("create", "token", name).strip()}
+    onlooker = f"--kubeconfig={write(json.dumps(config), 'config')}"
+    assert "✓ 2 success" in output(kubedag("status", run, onlooker))
+    assert "forbidden without the right to create tokens" in kubedag("xcom", run, "talk", onlooker).stderr
+    assert 'cannot create resource "dagactions"' in kubedag("cancel", run, onlooker).stderr
 
 
 def test_verbs_repair_a_run(kubedag, kubectl):

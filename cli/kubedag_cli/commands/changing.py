@@ -85,7 +85,7 @@ def cancel(target: Target, run: RunArgument, as_json: Json = False) -> None:
 @app.command()
 @targeted
 def retry(target: Target, run: RunArgument, latest: Latest = False, wait: Wait = False, as_json: Json = False) -> None:
-    """Run again what failed or was stopped in a run, and what follows it."""
+    """Run again what failed or was stopped. What follows it runs too."""
     from kubedag_cli.cluster.operating import change_run
 
     finish(change_run(target, run, "retry", {"latest": latest}, wait=wait, as_json=as_json))
@@ -159,7 +159,7 @@ def emit(
     extra: Annotated[str, typer.Option(metavar="JSON", help="An object for the runs that this starts.")] = "{}",
     as_json: Json = False,
 ) -> None:
-    """Say that an asset has been updated, for the DAGs that are scheduled on it."""
+    """Say that an asset has been updated. DAGs that are scheduled on it may then run."""
     from kubedag_cli.cluster.operating import emit
 
     finish(emit(target, asset, extra, as_json=as_json))

@@ -73,6 +73,12 @@ def no_such_index(task: TaskView, index: list[int]) -> BadInput:
     return BadInput(f"{task['id']} has no index {','.join(map(str, index))} among its {total:,}, which count from 0")
 
 
+def waits(instance: InstanceView) -> str:
+    """The controller's reason, which either goes on from the verb or is a clause of its own."""
+    reason = instance["waiting"]
+    return reason and f"waits{'' if reason.startswith(('for ', 'until ')) else ':'} {reason}"
+
+
 async def pages(reader: Reader, **selection: Unpack[Selection]) -> AsyncIterator[list[InstanceView]]:
     offset = 0
     while page := await reader.instances(offset, MAX_PAGE, **selection):

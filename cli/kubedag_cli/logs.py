@@ -8,7 +8,7 @@ from typing import Final
 
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.finding import found_run
-from kubedag_cli.found import FoundRun, no_such_index, task_of
+from kubedag_cli.found import FoundRun, no_such_index, task_of, waits
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import clean, note
 from kubedag_controller.engine.instance import FINAL
@@ -75,7 +75,7 @@ def _attempts(instance: InstanceView, try_number: int | None) -> list[AttemptVie
 
 
 def _standing(instance: InstanceView) -> str:
-    why = instance["waiting"] or instance["error"]
+    why = waits(instance) or instance["error"]
     return f"its state is {instance['state']}" + (f" ({why})" if why else "")
 
 

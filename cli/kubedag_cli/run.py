@@ -61,7 +61,10 @@ def run(options: Options) -> bool:
         # The flags go over what a DAGRun in the same file asks for.
         asked = next((run.dump() for run in file.runs if run.dag == dag.name), {"dag": dag.name})
         request = run_request(asked, conf=options.conf, logical_date=options.logical_date)
-        start = _on_cluster(options, dag, request, env) if options.cluster else _locally(options, dag, request, env)
+        if options.cluster:
+            start = _on_cluster(options, dag, request, env)
+        else:
+            start = _locally(options, dag, request, env, file.pools)
         return asyncio.run(_follow(options, dag, start))
     except Invalid as error:
         raise BadInput("\n".join(error.problems)) from None
@@ -76,7 +79,7 @@ def _variables(pairs: list[str]) -> dict[str, str]:
 
 @contextlib.asynccontextmanager
 async def _locally(
-    options: Options, dag: files.FoundDag, request: RunSpec, env: dict[str, str]
+    options: Options, dag: files.FoundDag, request: RunSpec, env: dict[str, str], pools: dict[str, int]
 ) -> AsyncIterator[Started]:
     spec, store = dag.spec, session.local_store()
     if spec.defaults:
@@ -101,7 +104,7 @@ async def _locally(
         if earlier:
             print(f"Inputs come from run {earlier}", file=sys.stderr)
     with local_runs.attending(new.header.name):
-        async with session.running(new, store, ProcessLauncher, max_workers=_MAX_PROCESSES) as started:
+        async with session.running(new, store, ProcessLauncher, max_workers=_MAX_PROCESSES, pools=pools) as started:
             yield started
 
 

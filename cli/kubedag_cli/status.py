@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from kubedag_cli.errors import Forbidden
 from kubedag_cli.finding import found_run
-from kubedag_cli.found import FoundRun, as_data, pages
+from kubedag_cli.found import FoundRun, as_data, pages, waits
 from kubedag_cli.report import map_index
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import (
@@ -119,12 +119,12 @@ def why(instance: InstanceView, tasks: _Tasks) -> str:
         return "marked by hand"
     if state == "up_for_retry" and due:
         return f"is retried at {timestamp(due)}: {instance['error']}"
+    if state == "pending" and (unfinished := [task["id"] for task in upstream if task["states"].keys() - FINAL]):
+        return _naming("waits for", unfinished)
     if instance["waiting"]:
-        return instance["waiting"]
+        return waits(instance)
     if state == "up_for_reschedule" and due:
         return f"looks again at {timestamp(due)}"
-    if state == "pending":
-        return _naming("waits for", [task["id"] for task in upstream if task["states"].keys() - FINAL])
     if state == "upstream_failed":
         return _naming("because of", [task["id"] for task in upstream if task["states"].keys() & {"failed", state}])
     return instance["error"] if state in ("failed", "skipped") else ""

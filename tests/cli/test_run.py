@@ -246,3 +246,24 @@ def test_a_run_that_waits_for_a_retry_says_so_and_why(write):
     done = kubedag("run", path)
     assert done.returncode == 0
     assert re.search(r"a is retried at 20\S+Z: .*\b1\b", done.stderr), done.stderr
+
+
+def test_a_pool_in_the_same_file_limits_a_local_run(write, tmp_path):
+    # Only one process at a time can make the folder.
+    path = write(
+        f"""
+        {{apiVersion: kubedag.io/v1alpha1, kind: Pool, metadata: {{name: one}}, spec: {{slots: 1}}}}
+        ---
+        apiVersion: kubedag.io/v1alpha1
+        kind: DAG
+        metadata: {{name: pooled}}
+        spec:
+          tasks:
+            - id: hold
+              pool: one
+              expand: {{item: [1, 2, 3]}}
+              bash: mkdir {tmp_path}/held && sleep 0.3 && rmdir {tmp_path}/held
+        """,
+        "pooled.yaml",
+    )
+    assert set(Report(kubedag("run", path, "--json")).states.values()) == {"success"}

@@ -2,6 +2,8 @@
 
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Final
 
 from aiohttp import web
@@ -55,11 +57,20 @@ class _Range(BaseModel):
     size: int = Field(ge=1, le=MAX_READ)
 
 
+@dataclass
+class _Kept:
+    """An ended run's place in the cache. It is taken before the run is loaded, so a change meanwhile voids it."""
+
+    namespace: str
+    reader: RunReader | None = None
+
+
 class UserApi:
     def __init__(self, conductor: Conductor, authorize: Authorize) -> None:
         self._conductor = conductor
         self._authorize = authorize
-        self._ended: OrderedDict[tuple[str, str], RunReader] = OrderedDict()
+        self._kept: OrderedDict[str, _Kept] = OrderedDict()
+        conductor.forgotten.append(self._forget)
         self._calls = {
             "outline": self._outline,
             "instances": self._instances,
@@ -81,16 +92,22 @@ class UserApi:
         live = self._conductor.runs.get(uid)
         if live and live.run.header.namespace == namespace:
             await live.journal.commit()
-            return RunReader(live.run, store)
-        if (reader := self._ended.get((namespace, uid))) is None:
-            if (run := await Run.load(store, namespace, uid)) is None:
-                raise NotFound(f"run {uid} in namespace {namespace}")
-            reader = RunReader(run, store)
-            if run.engine.ended is not None:
-                self._ended[namespace, uid] = reader
-                if len(self._ended) > _KEPT_RUNS:
-                    self._ended.popitem(last=False)
+            return RunReader(live.run, store, partial(self._conductor.why_waiting, live))
+        if (kept := self._kept.get(uid)) and kept.namespace == namespace and kept.reader:
+            self._kept.move_to_end(uid)
+            return kept.reader
+        kept = self._kept[uid] = _Kept(namespace)
+        if len(self._kept) > _KEPT_RUNS:
+            self._kept.popitem(last=False)
+        if (run := await Run.load(store, namespace, uid)) is None:
+            raise NotFound(f"run {uid} in namespace {namespace}")
+        reader = RunReader(run, store)
+        if run.engine.ended is not None:
+            kept.reader = reader
         return reader
+
+    def _forget(self, uid: str) -> None:
+        self._kept.pop(uid, None)
 
     async def _outline(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         return web.json_response(await reader.outline())

@@ -8,6 +8,7 @@ from benchmarks.commands import WORKLOADS
 from benchmarks.release import fresh_controller
 from benchmarks.sitting import Sitting
 from benchmarks.table import Lines, figure, within
+from kubedag_controller.cluster.api import Body
 
 _AT_ONCE = 50
 _WIDE_RUNS = 4
@@ -35,7 +36,7 @@ async def many_dags(sitting: Sitting) -> Lines:
     yield figure(f"{work}: controller's peak memory", controller.mebibytes(peak=True), "MiB", under=250)
 
 
-def _own_source(spec: dict, number: int) -> dict:
+def _own_source(spec: Body, number: int) -> Body:
     """Equal sources could share their memory, which real DAGs do not."""
     sources = {name: f"{text}# {number}\n" for name, text in spec["code"]["sources"].items()}
     return spec | {"code": spec["code"] | {"sources": sources}}

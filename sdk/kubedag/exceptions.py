@@ -8,6 +8,10 @@ class AirflowException(Exception):
     """The base of the errors that kubedag raises on purpose. Raised in a task, it fails the try like any other."""
 
 
+class Unsupported(AirflowException):
+    """Code uses a part of Airflow that kubedag lacks. The message says what to do instead."""
+
+
 class AirflowSkipException(AirflowException):
     """Ends the task as skipped."""
 

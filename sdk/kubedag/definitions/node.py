@@ -67,6 +67,13 @@ class TaskNode(TaskSettings, TaskHandle, LoggingMixin):
         """The arguments in which references and templates count."""
         raise NotImplementedError
 
+    def wants_callback(self, event: str) -> bool:
+        """Whether anything is to be done on this event, such as "failure", even if the task's own Pod is lost."""
+        return bool(getattr(self, f"on_{event}_callback")) or self.wants_email(event)
+
+    def wants_email(self, event: str) -> bool:
+        return bool(self.email and {"failure": self.email_on_failure, "retry": self.email_on_retry}.get(event))
+
     def follow_references(self, value: Any) -> None:
         for producer in producers_in(value):
             producer._precede(self, None)

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from kubedag.definitions.context import UNSUPPORTED_KEYS, Context, Deferred
-from kubedag.exceptions import AirflowException
+from kubedag.exceptions import Unsupported
 from kubedag.execution.other_runs import as_pendulum
 from kubedag.templating.dates import FORMATS
 
@@ -71,7 +71,7 @@ def _params(run: DagRun, declared: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _refuse(name: str) -> None:
-    raise AirflowException(f"The context value {name!r} is not supported")
+    raise Unsupported(f"The context value {name!r} is not supported: keep such state in your own storage")
 
 
 def _siblings(ti: TaskInstance) -> int | None:

@@ -12,7 +12,7 @@ from kubedag.definitions.context import Context
 from kubedag.definitions.expansion import Expansion
 from kubedag.definitions.node import TaskNode
 from kubedag.definitions.states import TaskInstanceState
-from kubedag.exceptions import AirflowException
+from kubedag.exceptions import AirflowException, Unsupported
 from kubedag.execution.context import build_context
 from kubedag.execution.dag_run import DagRun, InstanceRecord
 from kubedag.execution.inputs import Inputs
@@ -161,4 +161,7 @@ class TaskInstance(InstanceRecord, LoggingMixin):
 
 def _refuse_other_runs(method: str, **reaches_beyond: bool) -> None:
     if refused := [name for name, does in reaches_beyond.items() if does]:
-        raise AirflowException(f"{method} reads only its own run, so {' and '.join(refused)} is not supported")
+        raise Unsupported(
+            f"{method} reads only its own run, so {' and '.join(refused)} is not supported: "
+            "keep what runs share in your own storage"
+        )

@@ -65,7 +65,7 @@ def main() -> None:
             if on_cluster:
                 install.services()
         if on_cluster and not options.prepare:
-            os.execv(CLUSTER, [CLUSTER, "exec", sys.executable, "-m", "benchmarks", *sys.argv[1:]])
+            os.execv(CLUSTER, [str(CLUSTER), "exec", sys.executable, "-m", "benchmarks", *sys.argv[1:]])
     if options.prepare:
         return
     with tempfile.TemporaryDirectory(prefix="kubedag-bench-") as folder:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from kubedag_controller.resources.base import Duration, Model
+from kubedag_controller.resources.base import Duration, JsonObject, Model
 from kubedag_controller.resources.pod import PodOptions
 
 
@@ -31,6 +31,10 @@ class Config(Model):
     retention: RetentionConfig = RetentionConfig()
     store: StoreConfig
     task_defaults: PodOptions
+    queues: dict[str, PodOptions] = Field({})
+    """What the tasks of each queue have, over the defaults."""
+    env_from: list[JsonObject] = Field([])
+    """The Secrets and ConfigMaps that give runners their Connections and Variables."""
 
     @property
     def url(self) -> str:

@@ -46,17 +46,21 @@ def pod_name(run: Run, instance: Instance) -> str:
 
 
 def pod_manifest(name: str, run: Run, instance: Instance, config: Config) -> Body:
-    options = (config.task_defaults, run.spec.defaults, instance.node.spec)
+    task = instance.node.spec
+    options = (config.task_defaults, config.queues.get(task.queue or ""), run.spec.defaults, task)
     layers = [layer for each in options if each for layer in (_layer(each), each.pod_template or {})]
-    pod: Body = reduce(merge, [*layers, _required(name, run, instance, config)], _DEFAULTS)
+    settings = {"spec": {"containers": [{"name": CONTAINER, "envFrom": config.env_from}]}}
+    pod: Body = reduce(merge, [settings, *layers, _required(name, run, instance, config)], _DEFAULTS)
     return pod
 
 
 def merge(base: Any, patch: Any, field: str = "") -> Any:
-    """Maps merge by key and lists of named things by name. Anything else is replaced, and null removes."""
+    """Maps merge by key, named things by name, and envFrom adds up. Anything else is replaced, and null removes."""
     if isinstance(base, dict) and isinstance(patch, dict):
         merged = base | {key: merge(base.get(key), value, key) for key, value in patch.items()}
         return {key: value for key, value in merged.items() if value is not None}
+    if field == "envFrom" and isinstance(base, list) and isinstance(patch, list):
+        return [*(item for item in base if item not in patch), *patch]
     key = "mountPath" if field == "volumeMounts" else "name"
     if _is_keyed(base, key) and _is_keyed(patch, key):
         named = {item[key]: item for item in base}

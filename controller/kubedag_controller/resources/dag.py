@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from kubedag_controller.resources.base import Duration, Json, JsonObject, Model, Moment
+from kubedag_controller.resources.code import Code
 from kubedag_controller.resources.pod import PodOptions
 from kubedag_controller.resources.schedule import Scheduling
 
@@ -36,12 +37,6 @@ class Param(Model):
     json_schema: JsonObject = Field(
         {}, alias="schema", description="A JSON Schema that the value must fit, such as {type: integer, minimum: 1}."
     )
-
-
-class Code(Model):
-    file: str = Field(description="The Python file that defines the DAG, relative to sources or folder.")
-    sources: dict[str, str] = Field({}, description="The text of that file and those it needs, by relative path.")
-    folder: str | None = Field(None, description="Instead of sources: the folder in the image that holds the files.")
 
 
 class Sql(Model):

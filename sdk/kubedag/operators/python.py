@@ -9,7 +9,13 @@ from kubedag.definitions.operator import BaseOperator
 from kubedag.operators.branch import BranchMixIn, SkipMixin
 from kubedag.operators.calling import call, determine_kwargs
 
-_BRIEF = reprlib.Repr()
+
+class _Brief(reprlib.Repr):
+    # Otherwise all of the value is spelt out before it is cut, which takes three times its memory.
+    repr_bytes = repr_bytearray = reprlib.Repr.repr_str
+
+
+_BRIEF = _Brief()
 _BRIEF.maxstring = _BRIEF.maxother = 500
 _BRIEF.maxlist = _BRIEF.maxtuple = _BRIEF.maxdict = 20
 _BRIEF.maxlevel = 3

@@ -221,6 +221,18 @@ class ValueQuery(TypedDict):
     key: str
     offset: int
     limit: int
+    item: NotRequired[tuple[str, int]]
+    """A `length_name`, and a position in those lists joined. If it has a `place`, the page starts there instead."""
+
+
+class Place(TypedDict):
+    """Where an item of joined lists lies."""
+
+    holder: int
+    position: int
+    """Within that holder's list."""
+    items: int
+    """Of all the lists together."""
 
 
 class ValuePage(TypedDict):
@@ -228,6 +240,8 @@ class ValuePage(TypedDict):
     """How many of the instances hold the key."""
     values: list[tuple[list[int], Stored]]
     """Each with its instance's index. There may be fewer than asked for, but at least one if any remain."""
+    place: NotRequired[Place]
+    """Of the query's `item`, if there is such an item and every holder has reported that length."""
 
 
 class InstanceState(TypedDict):

@@ -1,10 +1,13 @@
 """All instances of a run, with the counts that let the engine do work in proportion to what changed."""
 
 import heapq
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Final
 
+from kubedag.wire import Place
 from kubedag_controller.engine.graph import Graph, Node
 from kubedag_controller.engine.instance import FINAL, Index, Instance, State
 from kubedag_controller.engine.trigger_rules import Tally
@@ -20,6 +23,7 @@ class Table:
         self._widths: dict[tuple[Node, Index], int] = {}
         self._tallies: dict[tuple[Node, int, Index], list[int]] = {}
         self._holders: dict[Node, dict[tuple[Index, str], list[Instance]]] = {}
+        self._starts: dict[Node, dict[tuple[Index, str, str], list[int]]] = {}
         self._stale: list[tuple[int, Index]] = []
         self._is_stale: set[tuple[int, Index]] = set()
         self.counts: dict[Node, Counter[State]] = {node: Counter() for node in graph.ordered}
@@ -60,6 +64,20 @@ class Table:
             self._holders.setdefault(node, {})[prefix, key] = found
         return found
 
+    def place(self, node: Node, prefix: Index, key: str, name: str, position: int) -> Place | None:
+        """Where an item of the holders' lists lies, by the lengths that they reported under `name`."""
+        if (starts := self._starts.get(node, {}).get((prefix, key, name))) is None:
+            reported = [each.result.get("lengths", {}) for each in self.holders(node, prefix, key) if each.result]
+            if not all(name in lengths for lengths in reported):
+                return None
+            starts = [0, *accumulate(lengths[name] for lengths in reported)]
+            if len(starts) > _WORTH_CACHING:
+                self._starts.setdefault(node, {})[prefix, key, name] = starts
+        if position >= starts[-1]:
+            return None
+        holder = bisect_right(starts, position) - 1
+        return {"holder": holder, "position": position - starts[holder], "items": starts[-1]}
+
     def seen(self, instance: Instance, lane: int) -> Tally:
         """How the instances that this one watches stand."""
         node, index = instance.node, instance.index
@@ -88,6 +106,7 @@ class Table:
     def move(self, instance: Instance, state: State) -> None:
         before, instance.state = instance.state, state
         self._holders.pop(instance.node, None)
+        self._starts.pop(instance.node, None)
         if _COLUMN[before] == _COLUMN[state]:
             self.counts[instance.node][before] -= 1
             self.counts[instance.node][state] += 1

@@ -96,6 +96,7 @@ class Values(Message):
     key: str
     offset: Count
     limit: Count
+    item: tuple[str, Count] | None = Field(None, strict=False)
 
 
 class States(Message):

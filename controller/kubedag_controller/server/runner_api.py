@@ -80,8 +80,10 @@ class RunnerApi:
             return {"total": 0, "values": []}
         holders = engine.table.holders(node, tuple(query.index), query.key)
         page: ValuePage = {"total": len(holders), "values": []}
-        room = _PAGE_BYTES
-        for instance in holders[query.offset : query.offset + query.limit]:
+        room, offset = _PAGE_BYTES, query.offset
+        if query.item and (place := engine.table.place(node, tuple(query.index), query.key, *query.item)):
+            page["place"], offset = place, place["holder"]
+        for instance in holders[offset : offset + query.limit]:
             stored = instance.xcom[query.key]
             page["values"].append((list(instance.index), stored))
             if (room := room - len(stored.get("text", "")) - 64) <= 0:

@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 from typing import Any, Final
 
 from kubedag.exceptions import UnmappableXComTypePushed
+from kubedag.wire import Place
 from kubedag.xcom import LazySequence
 
 NO_FILL: Final = object()
@@ -37,6 +38,16 @@ class MappedItems(LazySequence):
         return self._function(self._source[position])
 
 
+class PlacedLists(MappedItems):
+    """Lists among which an item may be found without a look at each."""
+
+    def __init__(
+        self, items: Sequence[Any], function: Callable[[Any], Any], place: Callable[[int], Place | None]
+    ) -> None:
+        super().__init__(items, function)
+        self.place = place
+
+
 class ZippedItems(LazySequence):
     def __init__(self, parts: Sequence[Sequence[Any]], fill: object) -> None:
         self._parts = parts
@@ -59,8 +70,13 @@ class JoinedItems(LazySequence):
         self._parts = parts
         self._starts = [0]
         self._unmeasured = iter(parts)
+        self._has_asked = False
+        self._length: int | None = None
 
     def __len__(self) -> int:
+        self._ask(0)
+        if self._length is not None:
+            return self._length
         self._measure(float("inf"))
         return self._starts[-1]
 
@@ -68,14 +84,27 @@ class JoinedItems(LazySequence):
         return chain.from_iterable(self._parts)
 
     def __getitem__(self, position: Any) -> Any:
-        # The whole length would take a look at every part, and those after the item do not matter.
-        if isinstance(position, int) and position >= 0 and self._measure(position):
-            return self._item(position)
+        if isinstance(position, int) and position >= 0:
+            if place := self._ask(position):
+                return self._parts[place["holder"]][place["position"]]
+            # The whole length would take a look at every part, and those after the item do not matter.
+            if self._measure(position):
+                return self._item(position)
         return super().__getitem__(position)
 
     def _item(self, position: int) -> Any:
+        self._measure(position)
         part = bisect_right(self._starts, position) - 1
         return self._parts[part][position - self._starts[part]]
+
+    def _ask(self, position: int) -> Place | None:
+        """Only once: a mapped instance needs one item, and for many it is quicker to measure the parts."""
+        if self._has_asked or not isinstance(self._parts, PlacedLists):
+            return None
+        self._has_asked = True
+        if place := self._parts.place(position):
+            self._length = place["items"]
+        return place
 
     def _measure(self, position: float) -> bool:
         """Measure parts until one holds `position`, and say whether one does."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kubedag.channel import Channel
-from kubedag.wire import Stored
+from kubedag.wire import Place, Stored, ValuePage, ValueQuery
 from kubedag.xcom import LazySequence
 
 _PAGE = 500
@@ -25,6 +25,12 @@ class Holders(LazySequence):
     def __len__(self) -> int:
         return self._fetch(0, 1) if self._total is None else self._total
 
+    def place(self, length_name: str, position: int) -> Place | None:
+        """Where an item of the holders' lists lies, if the controller knows their lengths."""
+        page = self._channel.values({**self._query(0, 1), "item": (length_name, position)})
+        self._keep(page, page["place"]["holder"] if "place" in page else 0)
+        return page.get("place")
+
     def _item(self, position: int) -> tuple[list[int], Stored]:
         if not self._offset <= position < self._offset + len(self._page):
             forwards, backwards = self._last == position - 1, self._last == position + 1
@@ -36,8 +42,11 @@ class Holders(LazySequence):
         return self._page[position - self._offset]
 
     def _fetch(self, offset: int, limit: int) -> int:
-        page = self._channel.values(
-            {"task": self._task, "index": self._index, "key": self.key, "offset": offset, "limit": limit}
-        )
+        return self._keep(self._channel.values(self._query(offset, limit)), offset)
+
+    def _query(self, offset: int, limit: int) -> ValueQuery:
+        return {"task": self._task, "index": self._index, "key": self.key, "offset": offset, "limit": limit}
+
+    def _keep(self, page: ValuePage, offset: int) -> int:
         self._total, self._offset, self._page = page["total"], offset, page["values"]
         return self._total

@@ -1,7 +1,7 @@
 """Reads other instances' XComs for one attempt, and no more of them than its code asks for."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import takewhile
 from operator import getitem
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from kubedag.channel import Channel
 from kubedag.definitions.node import TaskNode
 from kubedag.definitions.references import PlainXComArg
-from kubedag.definitions.sequences import MappedItems, as_items
+from kubedag.definitions.sequences import MappedItems, PlacedLists, as_items
 from kubedag.execution.holders import Holders
 from kubedag.execution.outputs import read_stored
 from kubedag.execution.selection import ABSENT, names_element, require, select, tuple_element
@@ -60,7 +60,11 @@ class Inputs:
         if not self._gathers(producer) or any(isinstance(step, int) for step in path):
             return MappedItems(self.items(reference), as_items)
         holders = self._gathered(producer, path)
-        return MappedItems(holders, lambda each: self._items(producer, tuple(each[0]), path, {holders.key: each[1]}))
+        return PlacedLists(
+            holders,
+            lambda each: self._items(producer, tuple(each[0]), path, {holders.key: each[1]}),
+            partial(holders.place, length_name(path)),
+        )
 
     def pull(self, task_id: str, key: str, map_index: int | None) -> list[Any]:
         """The values under a key: of all the task's instances, or of the one with that map index."""

@@ -162,7 +162,8 @@ class Kube:
 
     async def watch(self, url: str, name: str) -> AsyncIterator[Body]:
         """Events of one object, starting with its present state, for up to a few minutes."""
-        query = {"watch": "true", "fieldSelector": f"metadata.name={name}", "timeoutSeconds": 240}
+        # With no version, the API server may refuse the watch until some object of this kind changes.
+        query = {"watch": "true", "resourceVersion": 0, "fieldSelector": f"metadata.name={name}", "timeoutSeconds": 240}
         async with self.open("GET", url, query=query, timeout=300) as response:
             async for line in response.content:
                 yield json.loads(line)

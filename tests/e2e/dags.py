@@ -105,3 +105,66 @@ def values(release, run):
         if stored := instance["xcom"].get("return_value"):
             found.setdefault(instance["task"], []).append(decode(stored, None))
     return found
+
+
+# It runs until the test lets it go, and returns which Pod it ran in.
+HELD = """
+    import os, socket, time
+    def held(**_):
+        print("holding")
+        while not os.path.exists("/tmp/go"):
+            time.sleep(0.1)
+        return socket.gethostname()
+"""
+
+
+def let_go(kubectl, pod):
+    kubectl("exec", pod, "--", "touch", "/tmp/go")
+
+
+def empty(name, **more):
+    return {"id": name, "empty": True, **more}
+
+
+def deploy(kubectl, *tasks, **spec):
+    """Applies a new DAG, and gives its name."""
+    kubectl.apply(dag_resource(name := unique("test"), *tasks, **spec))
+    return name
+
+
+def create(kubectl, manifest):
+    kubectl("create", "--filename", "-", stdin=json.dumps(manifest))
+    return manifest["metadata"]["name"]
+
+
+def trigger(kubectl, dag, **spec):
+    return create(kubectl, run_resource(unique(dag), dag, **spec))
+
+
+def act(kubectl, **spec):
+    """Creates a DAGAction, and gives its final status."""
+    name = create(kubectl, API | {"kind": "DAGAction", "metadata": {"name": unique("action")}, "spec": spec})
+    return eventually(lambda: "endedAt" in (now := kubectl.get(f"dagaction/{name}").get("status", {})) and now)
+
+
+def runs_of(kubectl, dag):
+    """Those that kubedag created, by name."""
+    return {run["metadata"]["name"]: run for run in kubectl.list("dagruns", f"kubedag.io/dag={dag}")}
+
+
+def waits(kubectl, run, words):
+    eventually(lambda: words in status(kubectl, run).get("message", ""))
+
+
+def instances(release, run):
+    """State and tries, by title."""
+    return {each["title"]: (each["state"], each["tries"]) for each in json.loads(ask(release, run, "instances"))}
+
+
+def events(kubectl, name, reason):
+    selector = f"--field-selector=involvedObject.name={name},reason={reason}"
+    return [each["message"] for each in json.loads(kubectl("get", "events", selector, "--output=json"))["items"]]
+
+
+def set_pool(kubectl, name, slots):
+    kubectl.apply(API | {"kind": "Pool", "metadata": {"name": name}, "spec": {"slots": slots}})

@@ -1,28 +1,23 @@
 """Pods and the controller come and go, and runs still end rightly."""
 
+from datetime import UTC, datetime
+from itertools import pairwise
+
 import pytest
 
 from tests.e2e import dags
-from tests.e2e.dags import ended, python, start
+from tests.e2e.dags import HELD, ended, let_go, python, start
 from tests.e2e.kubectl import Kubectl, eventually
 from tests.e2e.kubectl import run as run_command
 from tests.support import kubedag as local_kubedag
 
 CONTROLLER = "app.kubernetes.io/component=controller"
 
-# It runs until the test lets it go, and returns which Pod it ran in.
-HELD = """
-    import os, socket, time
-    def held(**_):
-        print("holding")
-        while not os.path.exists("/tmp/go"):
-            time.sleep(0.1)
-        return socket.gethostname()
-"""
 
-
-def let_go(kubectl, pod):
-    kubectl("exec", pod, "--", "touch", "/tmp/go")
+def crash(cluster, release):
+    (controller,) = release.system.list("pods", CONTROLLER)
+    container = controller["status"]["containerStatuses"][0]["containerID"]
+    run_command(cluster, "crash", container.removeprefix("containerd://"))
 
 
 @pytest.mark.parametrize("how", ["killed", "replaced"])
@@ -33,9 +28,7 @@ def test_a_new_controller_carries_on_and_runs_nothing_twice(cluster, release, ku
         run = start(kubectl, first, python("held", HELD, after=["first"]), last)
         pod = dags.pod_that_logged(kubectl, run, "holding")
         if how == "killed":
-            (controller,) = release.system.list("pods", CONTROLLER)
-            container = controller["status"]["containerStatuses"][0]["containerID"]
-            run_command(cluster, "crash", container.removeprefix("containerd://"))
+            crash(cluster, release)
         else:
             release.system("delete", "pod", "--selector", CONTROLLER, "--wait=false")
         # Its result now has to wait for the next leader.
@@ -139,3 +132,24 @@ def test_losing_one_namespace_does_not_stop_the_others(release, kubectl):
     finally:
         release.upgrade({"namespaces": [kubectl.namespace]})
         other("delete", "namespace", other.namespace, "--wait=false")
+
+
+def test_ticks_waits_and_a_backfill_go_on_exactly_once_after_a_crash(cluster, release, kubectl):
+    ticking = dags.deploy(
+        kubectl, dags.empty("a"), schedule="1s", startDate=datetime.now(UTC).isoformat(), catchup=True
+    )
+    dags.set_pool(kubectl, pool := dags.unique("pool"), 0)
+    task = python("a", "def a(): pass", pool=pool, dependsOnPast=True)
+    daily = dags.deploy(kubectl, task, schedule="@daily", paused=True)
+    backfill = {"dag": daily, "from": "2026-01-01", "to": "2026-01-03", "maxActiveRuns": 2}
+    dags.create(kubectl, dags.API | {"kind": "DAGAction", "metadata": {"name": daily}, "spec": {"backfill": backfill}})
+    eventually(lambda: len(dags.runs_of(kubectl, daily)) == 2 and dags.runs_of(kubectl, ticking))
+    crash(cluster, release)
+    dags.set_pool(kubectl, pool, 1)
+    assert kubectl.wait(f"dagaction/{daily}", "Complete")["status"]["message"] == "3 runs succeeded"
+    assert len(dags.runs_of(kubectl, daily)) == 3
+    kubectl("delete", "dag", ticking)
+    dates = sorted(
+        datetime.fromisoformat(run["spec"]["logicalDate"]) for run in dags.runs_of(kubectl, ticking).values()
+    )
+    assert {(later - date).total_seconds() for date, later in pairwise(dates)} == {1}

@@ -102,7 +102,7 @@ def values(release, run):
     """The return values that are small enough to stand in the journal, by task, in index order."""
     found = {}
     for instance in json.loads(ask(release, run, "instances")):
-        if stored := instance["xcom"].get("return_value"):
+        if "text" in (stored := instance["xcom"].get("return_value", {})):
             found.setdefault(instance["task"], []).append(decode(stored, None))
     return found
 

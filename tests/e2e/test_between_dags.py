@@ -74,7 +74,7 @@ def test_retry_delays_and_sensors_hold_no_pod(release, kubectl):
     poking = python("poking", "def poking(): return False", sensor={"mode": "reschedule", "interval": "1h"})
     run = dags.start(kubectl, failing, poking, operator("WaitSensor", time_to_wait=60))
     expected = {"failing": "up_for_retry", "poking": "up_for_reschedule", "step": "up_for_reschedule"}
-    eventually(lambda: {t["id"]: [*t["states"]][0] for t in dags.status(kubectl, run).get("tasks", ())} == expected)
+    eventually(lambda: {t["id"]: min(t["states"]) for t in dags.status(kubectl, run).get("tasks", ())} == expected)
     eventually(lambda: not dags.pods(kubectl, run))
     assert all(each["waiting"] for each in json.loads(dags.ask(release, run, "instances")))
 

@@ -24,7 +24,8 @@ def test_clearing_keeps_other_results_and_expands_afresh(release, kubectl):
 def test_a_retry_keeps_the_runs_version_unless_it_asks_for_the_latest(release, kubectl):
     good = python("good", "def good(): return 1")
     dag = deploy(kubectl, good, python("bad", "def bad(): 1 / 0", after=["good"]))
-    assert ended(kubectl, run := trigger(kubectl, dag))["phase"] == "Failed"
+    run = trigger(kubectl, dag)
+    assert ended(kubectl, run)["phase"] == "Failed"
     kubectl.apply(dags.dag_resource(dag, good, python("bad", "def bad(): return 2", after=["good"])))
     act(kubectl, retry={"run": run})
     assert ended(kubectl, run)["phase"] == "Failed"

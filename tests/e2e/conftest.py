@@ -1,12 +1,15 @@
 """Installs this checkout on a real cluster: once against MinIO, and once with the bundled store.
 
 Each session starts from a new installation and an empty bucket, and leaves them in place to be looked into.
+Each xdist worker has installations of its own, so a test may disturb its controller or store freely.
 """
 
+import fcntl
 import os
 import subprocess
 import uuid
 from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
@@ -18,6 +21,16 @@ from tests.e2e.release import Release
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
+
+NAME = f"kubedag-e2e-{os.environ.get('PYTEST_XDIST_WORKER', 'gw0')}".removesuffix("-gw0")
+
+
+@contextmanager
+def one_worker_at_a_time() -> Iterator[None]:
+    """For what they share: the image store and the CRDs."""
+    with Path(__file__).open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -31,14 +44,15 @@ def cluster() -> str:
 def images(cluster: str, tmp_path_factory: pytest.TempPathFactory) -> Path:
     """A values file that names both images, built from the code as it is now."""
     values = tmp_path_factory.mktemp("images") / "values.yaml"
-    values.write_text(run("scripts/images", "load", cluster).stdout)
+    with one_worker_at_a_time():
+        values.write_text(run("scripts/images", "load", cluster).stdout)
     return values
 
 
 @pytest.fixture(scope="session")
 def release(images: Path) -> Release:
     """The release that most tests use. Its store is MinIO, and it installs the CRDs."""
-    release = Release("kubedag-e2e", images)
+    release = Release(NAME, images)
     release.reset()
     minio = Template(Path(__file__).with_name("minio.yaml").read_text())
     release.system("delete", "pod/minio", "--ignore-not-found", "--now")
@@ -53,14 +67,15 @@ def release(images: Path) -> Release:
             "secretAccessKeyKey": "MINIO_ROOT_PASSWORD",
         },
     }
-    release.install({"seaweedfs": {"enabled": False}, "store": store})
+    with one_worker_at_a_time():
+        release.install({"seaweedfs": {"enabled": False}, "store": store})
     return release
 
 
 @pytest.fixture(scope="session")
 def bundled_release(images: Path, release: Release) -> Release:
     """A second release, with the chart's own store and the first one's CRDs."""
-    bundled = Release("kubedag-e2e-bundled", images)
+    bundled = Release(f"{NAME}-bundled", images)
     bundled.reset()
     # Its volume outlives an uninstall, along with the buckets of earlier sessions.
     bundled.install({"crds": {"install": False}, "store": {"bucket": f"kubedag-{uuid.uuid4().hex[:8]}"}})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e import dags
 from tests.e2e.kubectl import eventually, run
 from tests.e2e.release import Release
 
@@ -70,11 +71,30 @@ def test_an_upgrade_keeps_the_generated_secrets(bundled_release: Release) -> Non
     assert secrets() == before
 
 
-def test_objects_survive_a_reinstall(bundled_release: Release, pod: str) -> None:
+def test_a_cached_value_is_copied_and_outlives_the_pruned_run_that_made_it(bundled_release: Release) -> None:
+    kubectl = bundled_release.dags
+    slow = dags.python("slow", "import uuid\ndef slow(): return uuid.uuid4().hex * 1000", cache="1h")
+    days = {"schedule": "@daily", "startDate": "2026-01-01", "endDate": "2026-01-02", "catchup": True}
+    dag = dags.deploy(kubectl, slow, retention={"runs": 1}, maxActiveRuns=1, **days)
+    eventually(lambda: [*dags.runs_of(kubectl, dag)] == [f"{dag}-20260102-000000"])
+    with bundled_release.s3() as s3:
+
+        def values() -> list[str]:
+            listing = s3.list_objects_v2(Bucket=bundled_release.bucket, Prefix=f"namespaces/{kubectl.namespace}/runs/")
+            return [item["Key"].rpartition("/")[2] for item in listing["Contents"] if "-slow/xcom/" in item["Key"]]
+
+        eventually(lambda: [name.startswith("cached-") for name in values()] == [True])
+
+
+def test_uninstalling_works_while_the_store_is_down_and_objects_survive_it(bundled_release: Release, pod: str) -> None:
     body = os.urandom(100)
     with bundled_release.s3() as s3:
         s3.put_object(Bucket=BUCKET, Key="reinstall", Body=body)
     values = json.loads(bundled_release.helm("get", "values", bundled_release.name, "--output=json"))
+
+    bundled_release.system("scale", f"statefulset/{bundled_release.name}-store", "--replicas=0")
+    bundled_release.system("wait", pod, "--for=delete")
+    dags.waits(bundled_release.dags, dags.start(bundled_release.dags, dags.empty("a")), "waiting for the bucket")
 
     bundled_release.reset()
     bundled_release.install(values)

@@ -55,6 +55,15 @@ taskDefaults:
   # Pod metadata and spec to merge in. The task's container is named task.
   podTemplate: {}
 
+# Pod defaults for the tasks of each `queue`, over taskDefaults. They take the same fields, and `image`.
+#   gpu: {resources: {limits: {nvidia.com/gpu: 1}}}
+queues: {}
+
+# More Secrets and ConfigMaps with AIRFLOW_CONN_* and AIRFLOW_VAR_* keys, as in a container's envFrom. They are looked
+# up in each DAG's namespace. kubedag-connections and kubedag-variables are always read if they exist, and win.
+#   - secretRef: {name: warehouse, optional: true}
+envFrom: []
+
 # The bucket for journals, XComs and logs. To use your own, set seaweedfs.enabled to false.
 store:
   bucket: kubedag

@@ -107,6 +107,7 @@ def test_default_configuration() -> None:
         "port": 8080,
         "namespaces": ["default"],
         "maxPods": 500,
+        "retention": {"runs": 100, "age": "30d"},
         "logLevel": "INFO",
         "store": {
             "bucket": "kubedag",
@@ -119,7 +120,33 @@ def test_default_configuration() -> None:
             "image": f"localhost/kubedag-runner:{__version__}",
             "resources": {"requests": {"cpu": "50m", "memory": "128Mi"}},
         },
+        "queues": {},
+        "envFrom": [
+            {"configMapRef": {"name": "kubedag-variables", "optional": True}},
+            {"secretRef": {"name": "kubedag-variables", "optional": True}},
+            {"secretRef": {"name": "kubedag-connections", "optional": True}},
+        ],
     }
+
+
+def test_queues_reach_the_controller_unchanged() -> None:
+    queues = {"gpu": {"image": "cuda:1", "podTemplate": {"spec": {"nodeSelector": {"gpu": "yes"}}}}}
+    assert config(render(queues=queues))["queues"] == queues
+
+
+def test_what_the_cli_writes_wins_over_other_sources_of_settings() -> None:
+    own = [{"secretRef": {"name": "warehouse"}, "prefix": "AIRFLOW_CONN_"}]
+    assert config(render(envFrom=own))["envFrom"] == own + config(render())["envFrom"]
+
+
+def test_only_editors_get_the_writers_token_and_it_says_where_the_controller_is() -> None:
+    manifests = render(release="etl", namespace="system", namespaces=["a", "b"])
+    writers = [each["metadata"] for each in manifests if each["metadata"]["name"] == "kubedag-writer"]
+    assert {each["namespace"]: each["annotations"] for each in writers} == {
+        namespace: {"kubedag.io/controller": "system/etl-kubedag"} for namespace in "ab"
+    }
+    granting = [role for role in of_kind(manifests, "Role", "ClusterRole") if "kubedag-writer" in str(role["rules"])]
+    assert [role["metadata"]["name"] for role in granting] == ["system-etl-kubedag-editor"]
 
 
 def test_task_defaults_reach_the_controller_unchanged() -> None:
@@ -228,6 +255,8 @@ def test_the_longest_release_name_leaves_room_for_suffixes() -> None:
         ({"controller": {"replica": 2}}, "replica"),
         ({"taskDefaults": {"resources": {"request": {}}}}, "request"),
         ({"taskDefaults": {"env": [{"name": "N", "value": 1}]}}, "value"),
+        ({"queues": {"gpu": {"resource": {}}}}, "resource"),
+        ({"envFrom": [{"secret": {"name": "a"}}]}, "envFrom"),
         ({"maxPods": 0}, "maxPods"),
         ({"namespaces": ["Not_A_Namespace"]}, "namespaces"),
         ({"store": {"endpoint": "minio:9000"}, **OWN_STORE}, "endpoint"),

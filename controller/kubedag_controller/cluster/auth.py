@@ -31,9 +31,15 @@ class Authenticator:
         raise web.HTTPUnauthorized(text="the token is not bound to a Pod")
 
     async def reader(self, token: str, namespace: str) -> None:
+        await self._require(labels.READER_ACCOUNT, token, namespace)
+
+    async def writer(self, token: str, namespace: str) -> None:
+        await self._require(labels.WRITER_ACCOUNT, token, namespace)
+
+    async def _require(self, account: str, token: str, namespace: str) -> None:
         user = await self._review(token, labels.USER_AUDIENCE)
-        if user["username"] != f"system:serviceaccount:{namespace}:{labels.READER_ACCOUNT}":
-            raise web.HTTPForbidden(text=f"this needs a token for {labels.READER_ACCOUNT} in namespace {namespace}")
+        if user["username"] != f"system:serviceaccount:{namespace}:{account}":
+            raise web.HTTPForbidden(text=f"this needs a token for {account} in namespace {namespace}")
 
     async def _review(self, token: str, audience: str) -> Body:
         if (known := self._users.get((token, audience))) and time.monotonic() < known[0]:

@@ -29,7 +29,8 @@ from kubedag_controller.cluster.watching import Observer, watch
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.runs.cache import Cache
 from kubedag_controller.runs.conductor import Conductor
-from kubedag_controller.server.app import RUNNER_PATH, USER_PATH, serving
+from kubedag_controller.server.app import BUNDLE_PATH, RUNNER_PATH, USER_PATH, serving
+from kubedag_controller.server.bundle_api import BundleApi
 from kubedag_controller.server.runner_api import RunnerApi
 from kubedag_controller.server.user_api import UserApi
 from kubedag_controller.store import Unavailable
@@ -128,6 +129,7 @@ class Operator:
 
     def _routes(self) -> list[web.RouteDef]:
         auth = Authenticator(self._kube, self._pods)
+        bundles = BundleApi(self._store, auth.writer)
 
         async def alive(_: web.Request) -> web.Response:
             return web.Response(text="ok")
@@ -146,6 +148,8 @@ class Operator:
                 self._if_leading(RunnerApi(self._conductor, auth.worker, self._neighbours, self._cache).handle),
             ),
             web.get(USER_PATH, self._if_leading(UserApi(self._conductor, auth.reader).handle)),
+            web.get(BUNDLE_PATH, self._if_leading(bundles.find)),
+            web.put(BUNDLE_PATH, self._if_leading(bundles.take)),
         ]
 
     def _if_leading(self, handler: Handler) -> Handler:

@@ -17,6 +17,7 @@ from kubedag_controller.runs.neighbours import Neighbours
 from kubedag_controller.runs.reader import is_object_name
 from kubedag_controller.server import messages
 from kubedag_controller.server.blocks import BlockCache
+from kubedag_controller.server.bundle_api import bundle_key, has_bundle
 
 Identify = Callable[[str], Awaitable[Worker | None]]
 """From a token to its worker. None means a genuine one that is no longer wanted; a bad token raises a 401."""
@@ -42,6 +43,7 @@ class RunnerApi:
             "events": self._events,
             "trigger": self._trigger,
             "recall": self._recall,
+            "bundle": self._bundle,
         }
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
@@ -136,6 +138,17 @@ class RunnerApi:
         if instance.cleared or worker.folder is None:
             return None
         return await self._cache.recall(worker.live.run, instance.node, key, worker.folder, time.time())
+
+    async def _bundle(self, worker: Worker, body: Any) -> dict[str, str]:
+        run, store = worker.live.run, self._conductor.store
+        if not (digest := run.info["spec"].get("code", {}).get("bundle")):
+            raise web.HTTPNotFound(text="this run's DAG has no code bundle")
+        if not await has_bundle(store, run.header.namespace, digest):
+            raise web.HTTPNotFound(
+                text=f"the code bundle {digest} was not uploaded to namespace {run.header.namespace}: "
+                "`kubedag deploy` does that, and `kubectl apply` does not"
+            )
+        return {"url": await store.url("GET", bundle_key(run.header.namespace, digest))}
 
 
 def _instance(worker: Worker) -> Instance:

@@ -1,6 +1,6 @@
 """Where journals, XComs and logs are kept: a bucket on a cluster, a folder for local runs."""
 
-from typing import Literal, Protocol
+from typing import IO, Literal, Protocol
 
 Method = Literal["GET", "PUT"]
 
@@ -16,6 +16,9 @@ class NotFound(Exception):
 class Store(Protocol):
     async def put(self, key: str, data: bytes) -> None:
         """Write an object whole or not at all. It is durable when this returns."""
+
+    async def put_file(self, key: str, file: IO[bytes]) -> None:
+        """The same, without holding it in memory."""
 
     async def get(self, key: str, offset: int = 0, size: int | None = None) -> bytes:
         """An object, or as much of a range as it holds."""

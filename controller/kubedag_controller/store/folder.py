@@ -27,6 +27,10 @@ class FolderStore:
         async with self._writing(key) as file:
             file.write(data)
 
+    async def put_file(self, key: str, file: IO[bytes]) -> None:
+        async with self._writing(key) as target:
+            await asyncio.to_thread(shutil.copyfileobj, file, target)
+
     async def get(self, key: str, offset: int = 0, size: int | None = None) -> bytes:
         try:
             with (self.root / key).open("rb") as file:
@@ -48,8 +52,7 @@ class FolderStore:
     async def copy(self, source: str, key: str) -> None:
         try:
             with (self.root / source).open("rb") as original:
-                async with self._writing(key) as file:
-                    await asyncio.to_thread(shutil.copyfileobj, original, file)
+                await self.put_file(key, original)
         except FileNotFoundError:
             raise NotFound(source) from None
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Final, TypeVar
+from typing import IO, Final, TypeVar
 
 import boto3
 from botocore.config import Config
@@ -52,6 +52,9 @@ class S3Store:
 
     async def put(self, key: str, data: bytes) -> None:
         await self._call(lambda: self._client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=data))
+
+    async def put_file(self, key: str, file: IO[bytes]) -> None:
+        await self._call(lambda: self._client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=file))
 
     async def get(self, key: str, offset: int = 0, size: int | None = None) -> bytes:
         def read() -> bytes:

@@ -14,7 +14,12 @@
 {{- if $value }}
 {{- $taskDefaults = set $taskDefaults $field $value }}
 {{- end }}
-{{- end -}}
+{{- end }}
+{{- /* Later ones win, so what the kubedag command writes comes last. */}}
+{{- $envFrom := concat (.Values.envFrom | default list) (list
+  (dict "configMapRef" (dict "name" "kubedag-variables" "optional" true))
+  (dict "secretRef" (dict "name" "kubedag-variables" "optional" true))
+  (dict "secretRef" (dict "name" "kubedag-connections" "optional" true))) -}}
 namespace: {{ .Release.Namespace | quote }}
 name: {{ include "kubedag.name" . }}
 port: 8080
@@ -26,4 +31,6 @@ store:
   {{- toYaml $store | nindent 2 }}
 taskDefaults:
   {{- toYaml $taskDefaults | nindent 2 }}
+queues: {{ toJson (.Values.queues | default dict) }}
+envFrom: {{ toJson $envFrom }}
 {{- end }}

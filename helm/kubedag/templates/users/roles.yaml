@@ -35,3 +35,7 @@ rules:
   - {{ $readResources }}
   - {{ $readResults }}
   - {apiGroups: [kubedag.io], resources: [dags, dagruns, dagactions, pools], verbs: [create, update, patch, delete, deletecollection]}
+  - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [kubedag-writer], verbs: [get]}
+  - {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [kubedag-writer], verbs: [create]}
+  # Their Pods get these anyway.
+  - {apiGroups: [""], resources: [secrets, configmaps], resourceNames: [kubedag-connections, kubedag-variables], verbs: [get, create, patch]}

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from kubedag_controller.engine.crowding import EVICTION_SECONDS, HOLD_SECONDS, PATIENCE_SECONDS
 from kubedag_controller.engine.dispatcher import MIN_TURN_SECONDS, Dispatcher
 from kubedag_controller.engine.instance import State
 from tests.controller.simulation import Simulation
@@ -12,9 +13,9 @@ def wide(name, width, **more):
     return {"id": name, "expand": {"x": {"length": width}}, **more}
 
 
-def submit(dispatcher, *tasks, limit=16, **spec):
+def submit(dispatcher, *tasks, limit=16, namespace="", **spec):
     run = Simulation(*tasks, **spec)
-    dispatcher.add_run(run, limit=limit)
+    dispatcher.add_run(run, limit=limit, namespace=namespace)
     dispatcher.enqueue(run, run.instances(State.QUEUED))
     return run
 
@@ -183,3 +184,43 @@ def test_removing_a_run_frees_its_slots_for_others():
     assert [slot.run for slot in dispatcher.plan(0).launch] == [first]
     dispatcher.remove_run(first)
     assert titles(dispatcher.plan(0).launch) == ["only"]
+
+
+def crowd(dispatcher, lack="nodes", namespace=""):
+    """A wide run has three workers and one that finds no room. Then a small run finds none either."""
+    submit(dispatcher, wide("wide", 1000, reusePods=True), limit=4)
+    *placed, pending = dispatcher.plan(0).launch + dispatcher.plan(5).launch
+    for slot in placed:
+        slot.warm, slot.began = True, 0
+    dispatcher.crowding.shut_out(pending, 5, lack)
+    assert dispatcher.plan(10).evict == []
+    submit(dispatcher, {"id": "small"}, namespace=namespace)
+    (small,) = dispatcher.plan(10).launch
+    dispatcher.crowding.shut_out(small, 10, lack)
+    return placed, pending, small
+
+
+@pytest.mark.parametrize("lack", ["nodes", "quota"])
+def test_reused_workers_give_way_one_at_a_time_to_a_run_that_finds_no_room(lack):
+    dispatcher = Dispatcher(max_workers=99)
+    placed, pending, small = crowd(dispatcher, lack)
+    finish(dispatcher, placed[0])
+    finish(dispatcher, placed[1])
+    plan = dispatcher.plan(10)
+    assert (plan.evict, plan.feed, plan.launch) == ([placed[0], pending], [placed[1]], [])
+    finish(dispatcher, placed[1])
+    assert dispatcher.plan(10 + EVICTION_SECONDS).evict == [placed[1]]
+    finish(dispatcher, placed[2])
+    assert dispatcher.plan(20).feed == [placed[2]]
+    placed[2].began = 20
+    dispatcher.crowding.admit(small)
+    assert [len(dispatcher.plan(now).launch) for now in (22, 20 + HOLD_SECONDS)] == [0, 3]
+
+
+@pytest.mark.parametrize(("lack", "namespace", "now"), [("quota", "other", 10), ("nodes", "", 10 + PATIENCE_SECONDS)])
+def test_nobody_gives_way_where_it_does_not_help(lack, namespace, now):
+    dispatcher = Dispatcher(max_workers=99)
+    placed, _, _ = crowd(dispatcher, lack, namespace)
+    finish(dispatcher, placed[0])
+    plan = dispatcher.plan(now)
+    assert (plan.evict, plan.feed) == ([], [placed[0]])

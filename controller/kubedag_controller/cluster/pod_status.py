@@ -1,11 +1,13 @@
 """What a Pod's status says of a runner that has not reported. It never proves a success."""
 
+import re
 from datetime import datetime
 from typing import Final, NamedTuple
 
 from kubedag.wire import Result
 from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.pod_manifest import CONTAINER
+from kubedag_controller.engine.crowding import Lack
 
 BROKEN_GRACE: Final = 120
 # A node may be on its way, or a large image.
@@ -31,6 +33,8 @@ class Obstacle(NamedTuple):
     message: str | None
     """None while nothing is known to be wrong."""
     grace: float
+    lack: Lack | None = None
+    """What there is too little of, if other Pods could free it."""
 
 
 UNHINDERED: Final = Obstacle(None, PENDING_GRACE)
@@ -67,8 +71,10 @@ def obstacle(pod: Body) -> Obstacle:
         waiting = container.get("state", {}).get("waiting", {})
         if waiting.get("reason") in _BROKEN:
             return Obstacle(_words(waiting), BROKEN_GRACE)
-    unscheduled = _condition(pod, "PodScheduled", "False")
-    return Obstacle(_words(unscheduled), PENDING_GRACE) if unscheduled else UNHINDERED
+    if unscheduled := _condition(pod, "PodScheduled", "False"):
+        message = _words(unscheduled)
+        return Obstacle(message, PENDING_GRACE, "nodes" if re.search("Insufficient|Too many pods", message) else None)
+    return UNHINDERED
 
 
 def deletion_deadline(pod: Body) -> float | None:

@@ -66,6 +66,7 @@ class PodLauncher:
         while worker.slot and not await self._create(worker, manifest):
             await asyncio.sleep(next(delays))
         pod.created = pod.since = time.time()
+        self._hinder(pod)
         if worker.slot is None:
             await self._conductor.retire(worker)
 
@@ -75,14 +76,15 @@ class PodLauncher:
         try:
             await self._kube.call("POST", path("pods", _key(worker)[0]), manifest, query={"fieldValidation": "Strict"})
         except (Unreachable, Refused) as error:
-            if isinstance(error, Unreachable) or error.reason == "Conflict" or "exceeded quota" in str(error):
+            if over_quota := "exceeded quota" in str(error):
+                self._conductor.hindered(worker, "quota")
+            if isinstance(error, Unreachable) or error.reason == "Conflict" or over_quota:
                 _note(worker, str(error))
                 return False
             if error.reason != "AlreadyExists":
                 self._conductor.lost(
                     worker, {"outcome": "aborted", "died": True, "error": f"its Pod was refused: {error}"}
                 )
-        _note(worker, None)
         return True
 
     async def remove(self, worker: Worker) -> None:
@@ -141,7 +143,11 @@ class PodLauncher:
             pod.since = time.time()
         if obstacle != pod.obstacle:
             pod.obstacle = obstacle
-            _note(pod.worker, obstacle.message)
+            self._hinder(pod)
+
+    def _hinder(self, pod: _Pod) -> None:
+        self._conductor.hindered(pod.worker, pod.obstacle.lack)
+        _note(pod.worker, pod.obstacle.message)
 
     async def _report(self, worker: Worker, result: Result) -> None:
         if result["outcome"] == "failed" and (log := await self._unstored_log(worker)):

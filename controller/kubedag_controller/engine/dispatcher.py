@@ -12,29 +12,15 @@ from typing import Final
 from weakref import WeakValueDictionary
 
 from kubedag.names import resource_name
+from kubedag_controller.engine.crowding import Crowding
 from kubedag_controller.engine.graph import Node
 from kubedag_controller.engine.instance import Instance, State
 from kubedag_controller.engine.limits import Limit, Line, Need
 from kubedag_controller.engine.ramp import Pace, wants_another
+from kubedag_controller.engine.slot import Slot
 
 # A reused worker is safe from runs that have none for this long, so that a full cluster still gets work done.
 MIN_TURN_SECONDS: Final = 10
-
-
-@dataclass(eq=False)
-class Slot:
-    """The place of one worker. It holds an instance from the moment it is launched for it."""
-
-    run: Hashable
-    shape: str
-    reusable: bool
-    since: float
-    instance: Instance | None = None
-    warm: bool = False
-    """Its worker has started and asked for work."""
-    began: float | None = None
-    """When its worker got the instance."""
-    served: int = 0
 
 
 @dataclass
@@ -92,6 +78,7 @@ class Dispatcher:
         self._pools: dict[tuple[str, str], Limit] = {}
         self._task_limits: WeakValueDictionary[Hashable, Limit] = WeakValueDictionary()
         self._contested: dict[Limit, None] = {}
+        self.crowding = Crowding()
 
     def pool(self, namespace: str, name: str) -> Limit:
         """Setting its capacity takes effect with the next plan."""
@@ -168,7 +155,7 @@ class Dispatcher:
 
     def occupy(self, run: Hashable, instance: Instance, now: float) -> Slot:
         """A new slot for this instance, whatever the limits: for a worker that already exists."""
-        slot = Slot(run, instance.node.shape, bool(instance.node.spec.reuse_pods), now)
+        slot = Slot(run, self._queues[run].namespace, instance.node.shape, bool(instance.node.spec.reuse_pods), now)
         self._workers += 1
         self._hold(slot, instance)
         return slot
@@ -197,15 +184,21 @@ class Dispatcher:
         self.vacate(slot)
         del self._queues[slot.run].idle[slot]
         self._workers -= 1
+        self.crowding.admit(slot)
 
     def plan(self, now: float) -> Plan:
         """Give out slots, each to the run that has the fewest."""
         plan = Plan()
+        for slot in self.crowding.giving_way(now, self._slots, self._changed):
+            self._evict(slot, plan)
         runs, self._changed = list(self._changed), {}
         self._take_turns([*runs, *self._next_in_line()], plan, now)
         while runs := self._next_in_line():
             self._take_turns(runs, plan, now)
         return plan
+
+    def _slots(self, run: Hashable) -> list[Slot]:
+        return [*self._queues[run].idle, *self._queues[run].busy]
 
     def _next_in_line(self) -> list[Hashable]:
         """Runs that may go on through no change of their own, since a limit that they share has room."""
@@ -235,7 +228,9 @@ class Dispatcher:
             self._hold(slot, instance)
             plan.feed.append(slot)
             return True
-        if instance.node.spec.reuse_pods and not queue.wants_another(instance.node, now):
+        if instance.node.spec.reuse_pods and (
+            self.crowding.holds_back(queue.busy, now) or not queue.wants_another(instance.node, now)
+        ):
             plan.undecided = True
             return False
         if len(queue.busy) + len(queue.idle) >= queue.limit:

@@ -9,10 +9,12 @@ from typing import Final, NamedTuple, Protocol
 
 from kubedag.wire import Assignment, Result
 from kubedag_controller.background import Background
-from kubedag_controller.engine.dispatcher import Dispatcher, Slot
+from kubedag_controller.engine.crowding import Lack
+from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.engine.facts import Ended, Fact, Started, Woke
 from kubedag_controller.engine.instance import Instance, State
 from kubedag_controller.engine.ramp import RECHECK_SECONDS
+from kubedag_controller.engine.slot import Slot
 from kubedag_controller.runs.assignment import assignment_for
 from kubedag_controller.runs.live import LiveRun, Worker
 from kubedag_controller.runs.run import Run, attempt_folder
@@ -162,6 +164,13 @@ class Conductor:
             assignment = assignment_for(live, instance)
         await live.journal.commit()
         return assignment
+
+    def hindered(self, worker: Worker, lack: Lack | None) -> None:
+        """Whether a worker that has yet to start finds no room."""
+        if worker.slot and lack:
+            self._dispatcher.crowding.shut_out(worker.slot, time.time(), lack)
+        elif worker.slot:
+            self._dispatcher.crowding.admit(worker.slot)
 
     def lost(self, worker: Worker, result: Result) -> None:
         """A worker ended, or cannot start. `result` is what that means for its attempt, if it has or awaits one."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Final, TypeVar
 
 from kubedag.wire import Result
-from kubedag_controller.engine.dispatcher import Slot
 from kubedag_controller.engine.engine import Effects
 from kubedag_controller.engine.facts import Ended, Fact, to_record
 from kubedag_controller.engine.graph import Node
 from kubedag_controller.engine.instance import Attempt, Instance
+from kubedag_controller.engine.slot import Slot
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.run import Run
 from kubedag_controller.runs.summary import summarize

@@ -93,7 +93,7 @@ def test_uninstalling_works_while_the_store_is_down_and_objects_survive_it(bundl
     values = json.loads(bundled_release.helm("get", "values", bundled_release.name, "--output=json"))
 
     bundled_release.system("scale", f"statefulset/{bundled_release.name}-store", "--replicas=0")
-    bundled_release.system("wait", pod, "--for=delete")
+    bundled_release.system("delete", pod, "--now", "--ignore-not-found")
     dags.waits(bundled_release.dags, dags.start(bundled_release.dags, dags.empty("a")), "waiting for the bucket")
 
     bundled_release.reset()

@@ -15,6 +15,7 @@ CONTROLLER = "app.kubernetes.io/component=controller"
 
 
 def crash(cluster, release):
+    eventually(lambda: len(release.system.list("pods", CONTROLLER)) == 1)
     (controller,) = release.system.list("pods", CONTROLLER)
     container = controller["status"]["containerStatuses"][0]["containerID"]
     run_command(cluster, "crash", container.removeprefix("containerd://"))
@@ -108,16 +109,19 @@ def test_a_pod_that_cannot_start_yet_says_why(kubectl, options, message):
     kubectl("delete", "dagrun", run)
 
 
-def test_a_full_quota_is_waited_out(kubectl):
-    kubectl.apply(
-        {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "full"}, "spec": {"hard": {"pods": 0}}}
-    )
+def test_a_full_quota_is_waited_out_and_shared_between_runs(kubectl):
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "full"}}
+    kubectl.apply(quota | {"spec": {"hard": {"pods": 0}}})
     try:
-        run = start(kubectl, {"id": "a", "bash": "true"})
-        eventually(lambda: "exceeded quota" in dags.status(kubectl, run).get("message", ""))
+        wide = start(kubectl, {"id": "a", "bash": "sleep 0.2", "expand": {"n": [*range(3000)]}, "reusePods": True})
+        eventually(lambda: "exceeded quota" in dags.status(kubectl, wide).get("message", ""))
+        kubectl.apply(quota | {"spec": {"hard": {"pods": 2}}})
+        eventually(lambda: [pod["status"]["phase"] for pod in dags.pods(kubectl, wide)] == ["Running"] * 2)
+        assert ended(kubectl, start(kubectl, {"id": "a", "bash": "true"}))["phase"] == "Succeeded"
+        assert dags.status(kubectl, wide)["phase"] == "Running"
+        kubectl("delete", "dagrun", wide)
     finally:
         kubectl("delete", "resourcequota", "full")
-    assert ended(kubectl, run)["phase"] == "Succeeded"
 
 
 def test_losing_one_namespace_does_not_stop_the_others(release, kubectl):

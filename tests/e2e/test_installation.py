@@ -35,12 +35,13 @@ def test_the_controller_has_rights_only_where_dags_live(release: Release) -> Non
     ("role", "reads_results", "writes"),
     [
         ("view", False, False),
-        ("kubedag-e2e-viewer", True, False),
-        ("kubedag-e2e-editor", True, True),
+        ("{release}-viewer", True, False),
+        ("{release}-editor", True, True),
         ("edit", True, True),
     ],
 )
-def test_user_roles(kubectl: Kubectl, role: str, reads_results: bool, writes: bool) -> None:
+def test_user_roles(release: Release, kubectl: Kubectl, role: str, reads_results: bool, writes: bool) -> None:
+    role = role.format(release=release.name)
     user = f"holder-of-{role}"
     kubectl.apply(
         kubectl("create", "rolebinding", user, "--clusterrole", role, "--user", user, "--dry-run=client", "-oyaml")

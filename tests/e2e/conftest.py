@@ -2,6 +2,8 @@
 
 Each session starts from a new installation and an empty bucket, and leaves them in place to be looked into.
 Each xdist worker has installations of its own, so a test may disturb its controller or store freely.
+A test that disturbs what they share, such as the API server, is marked `disruptive`. Those run alone afterwards,
+on the first worker's installations.
 """
 
 import fcntl
@@ -53,6 +55,8 @@ def images(cluster: str, tmp_path_factory: pytest.TempPathFactory) -> Path:
 def release(images: Path) -> Release:
     """The release that most tests use. Its store is MinIO, and it installs the CRDs."""
     release = Release(NAME, images)
+    if release.is_of_this_session():
+        return release
     release.reset()
     minio = Template(Path(__file__).with_name("minio.yaml").read_text())
     release.system("delete", "pod/minio", "--ignore-not-found", "--now")
@@ -76,6 +80,8 @@ def release(images: Path) -> Release:
 def bundled_release(images: Path, release: Release) -> Release:
     """A second release, with the chart's own store and the first one's CRDs."""
     bundled = Release(f"{NAME}-bundled", images)
+    if bundled.is_of_this_session():
+        return bundled
     bundled.reset()
     # Its volume outlives an uninstall, along with the buckets of earlier sessions.
     bundled.install({"crds": {"install": False}, "store": {"bucket": f"kubedag-{uuid.uuid4().hex[:8]}"}})

@@ -1,8 +1,10 @@
 """One installation of the chart, with a namespace of its own for DAGs."""
 
 import base64
+import os
 import subprocess
 import sys
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
 CHART = "helm/kubedag"
+# scripts/test gives both of its pytest runs the same one.
+SESSION = f"session={os.environ.get('KUBEDAG_TEST_SESSION') or uuid.uuid4().hex}"
 
 
 class Release:
@@ -42,6 +46,10 @@ class Release:
     def install(self, values: dict[str, Any]) -> None:
         # `make cluster` may have installed the CRDs on this cluster already.
         self._deploy("install", {"namespaces": [self.dags.namespace], **values}, "--take-ownership")
+        self.system("label", f"deployment/{self.name}", SESSION)
+
+    def is_of_this_session(self) -> bool:
+        return bool(self.system.list("deployments", SESSION))
 
     def upgrade(self, values: dict[str, Any]) -> None:
         """Changes these values and keeps the rest."""

@@ -1,8 +1,12 @@
+import json
 import subprocess
 import sys
 import textwrap
 
 import pytest
+
+from tests.compat import servers
+from tests.support import ROOT, Report, kubedag
 
 
 @pytest.fixture
@@ -16,3 +20,39 @@ def python(tmp_path):
         return done.stdout.strip()
 
     return run
+
+
+@pytest.fixture(params=["alone", "beside-airflow"])
+def either_image(request, monkeypatch, tmp_path):
+    """The providers as `pip install --no-deps` leaves them, and with the Airflow that a plain install adds."""
+    monkeypatch.setenv("HOME", str(tmp_path))  # SSH and AWS clients read keys and settings there.
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    if request.param == "beside-airflow":
+        folder = ROOT / ".venv/airflow"
+        assert (folder / "airflow/__init__.py").is_file(), "run `make unit`, which installs it"
+        monkeypatch.setenv("PYTHONPATH", str(folder))
+
+
+@pytest.fixture
+def run(write):
+    """Runs a DAG with these connections. Its tasks share workers, since providers are slow to import."""
+
+    def run(source, **connections):
+        texts = {name: each if isinstance(each, str) else json.dumps(each) for name, each in connections.items()}
+        flags = [f"--env=AIRFLOW_CONN_{name.upper()}={text}" for name, text in texts.items()]
+        return Report(kubedag("run", write(source), "--json", "--reuse-pods", "--logical-date=2026-01-02", *flags))
+
+    return run
+
+
+@pytest.fixture
+def web():
+    with servers.web_server() as server:
+        yield server
+
+
+@pytest.fixture
+def mailbox():
+    with servers.mail_server() as mailbox:
+        yield mailbox

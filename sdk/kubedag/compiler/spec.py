@@ -76,7 +76,7 @@ def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:
         role="setup" if task.is_setup else "teardown" if task.is_teardown else None,
         failsRun=task.is_teardown and task.on_failure_fail_dagrun,
         outlets=sorted({outlet.expression() for outlet in task.outlets if isinstance(outlet, Asset)}),
-        callbacks=_callbacks(task, "failure", "retry"),
+        callbacks=[event for event in ("failure", "retry") if task.wants_callback(event)],
     )
     return fields | expansion_fields(task.expansion, task.task_group.expansion_path) | options
 

@@ -26,7 +26,17 @@ _RUN_STATE_AT = {"success": DagRunState.SUCCESS, "failure": DagRunState.FAILED}
 
 def run_callbacks(owner: DAG | TaskNode, event: str, context: Context) -> Exception | SystemExit | None:
     callbacks = as_list(getattr(owner, f"on_{event}_callback"))
-    return call_each(f"on_{event}_callback", [partial(_call, callback, context) for callback in callbacks])
+    error = call_each(f"on_{event}_callback", [partial(_call, callback, context) for callback in callbacks])
+    if isinstance(owner, TaskNode) and owner.wants_email(event):
+        unsent = call_each(f"email_on_{event}", [partial(_mail, owner, context)])
+        return error or unsent
+    return error
+
+
+def _mail(task: TaskNode, context: Context) -> None:
+    from kubedag.execution.alerts import send_alert
+
+    send_alert(task.email or (), context)
 
 
 def _call(callback: Callable[[Context], object], context: Context) -> None:

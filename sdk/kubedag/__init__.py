@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from kubedag.execution.dag_run import DagRun
     from kubedag.execution.task_instance import TaskInstance
     from kubedag.hooks import BaseHook
+    from kubedag.object_storage import ObjectStoragePath
     from kubedag.operators.bash import BashOperator
     from kubedag.operators.branch import BaseBranchOperator, BranchMixIn, SkipMixin
     from kubedag.operators.calendar import BranchDateTimeOperator, BranchDayOfWeekOperator, WeekDay
@@ -125,6 +126,7 @@ __all__ = [
     "MappedOperator",
     "Metadata",
     "MultipleCronTriggerTimetable",
+    "ObjectStoragePath",
     "Param",
     "ParamsDict",
     "PlainXComArg",
@@ -201,6 +203,7 @@ _EXPORTS = {
     "execution.dag_run": ("DagRun",),
     "execution.task_instance": ("TaskInstance",),
     "hooks": ("BaseHook",),
+    "object_storage": ("ObjectStoragePath",),
     "operators.bash": ("BashOperator",),
     "operators.branch": ("BaseBranchOperator", "BranchMixIn", "SkipMixin"),
     "operators.calendar": ("BranchDateTimeOperator", "BranchDayOfWeekOperator", "WeekDay"),

@@ -122,6 +122,10 @@ class TaskDeferralError(AirflowException):
     """A deferred task could not be resumed."""
 
 
+class TaskDeferralTimeout(TaskDeferralError):
+    """A trigger gave no event in time."""
+
+
 class AirflowProviderDeprecationWarning(DeprecationWarning):
     """Providers warn with this about their own old names."""
 

@@ -50,6 +50,10 @@ class ProvidersManager:
             for package, entry in _entries("dialects")
         }
 
+    @property
+    def filesystem_module_names(self) -> list[str]:
+        return [module for provider in _installed().values() for module in provider.data.get("filesystems", ())]
+
     def hook_class(self, conn_type: str) -> Any:
         hooks = self.hooks
         if conn_type not in hooks:

@@ -10,20 +10,21 @@ import pytest
 import kubedag
 from kubedag.airflow_compat import NotProvided, ProviderMissing, install
 from kubedag.airflow_compat.paths import PATHS
+from kubedag.exceptions import Unsupported
+from tests.support import kubedag as command
 
 install()
 
 
 @pytest.mark.parametrize("path", PATHS)
 def test_every_name_in_the_table_resolves(path):
-    module = import_module(path)
-    assert dir(module)
-    for name in dir(module):
-        assert f"{path}.{name}" not in PATHS, "importing the module would replace the name"
-        try:
-            assert getattr(module, name) is not None
-        except ProviderMissing as error:
-            pytest.skip(f"{error.package} is not installed")
+    try:
+        module = import_module(path)
+        for name in {*dir(module), *PATHS[path]} - {"*"}:
+            assert f"{path}.{name}" not in PATHS, "importing the module would replace the name"
+            getattr(module, name)
+    except ProviderMissing as error:
+        assert error.package == "apache-airflow-providers-mysql"
 
 
 def test_old_and_new_paths_give_the_same_object():
@@ -55,9 +56,8 @@ def test_modules_are_reached_as_attributes_and_nothing_loads_early(python):
     [
         ("from airflow.sdk import Teleporter", "kubedag does not provide airflow.sdk.Teleporter."),
         ("import airflow.nowhere.deeper", "kubedag does not provide airflow.nowhere."),
-        ("from airflow.models import DagModel", "Airflow's database"),
-        ("from airflow.settings import Session", "Airflow's database"),
-        ("from airflow.utils.session import provide_session", "Airflow's database"),
+        ("from airflow.utils.sqlalchemy import UtcDateTime", "Airflow's database"),
+        ("from airflow.operators.subdag import SubDagOperator", "use a TaskGroup"),
         ("from airflow.www.app import create_app", "web server"),
         ("from airflow.providers.standard.operators.hitl import HITLOperator", "does not provide"),
     ],
@@ -66,6 +66,44 @@ def test_a_name_that_is_lacking_says_so(statement, message):
     with pytest.raises(NotProvided) as raised:
         exec(statement)
     assert message in str(raised.value)
+    assert isinstance(raised.value, Unsupported)
+
+
+@pytest.mark.parametrize(
+    ("statement", "use"),
+    [
+        ("from airflow.models import DagModel", "DagModel.get_dagmodel('a')"),
+        ("from airflow.models import DagRun", "DagRun.find(dag_id='a')"),
+        ("from airflow.settings import Session; hint = Session | None", "Session()"),
+        ("from airflow.utils.db import create_session", "create_session()"),
+        ("from airflow.utils.session import provide_session; query = provide_session(print)", "query()"),
+    ],
+)
+def test_what_needs_the_database_imports_and_fails_on_use(statement, use):
+    exec(statement, names := {})
+    with pytest.raises(Unsupported, match="Airflow's database"):
+        exec(use, names)
+
+
+def test_a_custom_timetable_loads_so_that_the_compiler_can_refuse_it(write):
+    dag = write("""
+        from airflow import DAG
+        from airflow.operators.empty import EmptyOperator
+        from airflow.plugins_manager import AirflowPlugin
+        from airflow.timetables.base import DagRunInfo, Timetable
+
+        class Workdays(Timetable):
+            def next_dagrun_info(self, *, last_automated_data_interval, restriction):
+                return DagRunInfo.exact(restriction.earliest)
+
+        class Plugin(AirflowPlugin):
+            timetables = [Workdays]
+
+        with DAG("office", schedule=Workdays()):
+            EmptyOperator(task_id="a")
+    """)
+    done = command("compile", dag)
+    assert done.returncode and "Workdays" in done.stderr and "Traceback" not in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -73,6 +111,7 @@ def test_a_name_that_is_lacking_says_so(statement, message):
     [
         ("zendesk.hooks.zendesk", "zendesk"),
         ("dbt.cloud.operators", "dbt-cloud"),
+        ("microsoft.azure.hooks.wasb", "microsoft-azure"),
         ("common.messaging", "common-messaging"),
     ],
 )

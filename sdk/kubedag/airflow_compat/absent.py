@@ -1,16 +1,28 @@
-"""What to tell someone who imports a part of Airflow that is not here."""
+"""What to tell someone who imports or uses a part of Airflow that is not here."""
 
-_DATABASE = "it belongs to Airflow's database, and kubedag has none. A task finds its own run in its context"
-_SERVER = "it belongs to Airflow's scheduler or web server, whose work kubedag's controller does without user code"
+_DATABASE = (
+    "it belongs to Airflow's database, and kubedag has none. A task finds its own run in its context, and waits for "
+    "other DAGs with ExternalTaskSensor or an asset"
+)
+_SERVER = (
+    "it belongs to Airflow's scheduler or web server, whose work kubedag's controller does without user code. "
+    "Use the kubedag command or the Kubernetes API"
+)
 
 _REASONS = {
     _DATABASE: (
         "settings.Session settings.engine settings.SQL_ALCHEMY_CONN utils.db utils.session utils.sqlalchemy migrations "
         "models.base models.Base models.DagModel models.dag.DagModel models.DagTag models.dag.DagTag models.Log "
-        "models.log models.Pool models.pool models.SlaMiss models.TaskFail models.TaskReschedule models.taskreschedule "
-        "models.XComModel models.xcom.XComModel models.serialized_dag models.renderedtifields"
+        "models.log models.Pool models.pool models.SlaMiss models.slamiss models.TaskFail models.taskfail "
+        "models.TaskReschedule models.taskreschedule models.XComModel models.xcom.XComModel models.serialized_dag "
+        "models.renderedtifields models.asset"
     ),
     _SERVER: "api api_connexion api_fastapi auth cli dag_processing executors jobs security serialization www",
+    "use a TaskGroup": "operators.subdag operators.subdag_operator",
+    "use BigQueryInsertJobOperator from the google provider": "contrib.operators.bigquery_operator",
+    "use callbacks on the DAG or its tasks": "listeners",
+    "wait for the person's answer with a sensor": "providers.standard.operators.hitl",
+    "import it from its provider package, under airflow.providers": "contrib",
 }
 
 # Providers under these have two words in their name, as in apache-airflow-providers-cncf-kubernetes.
@@ -22,17 +34,18 @@ def explain(dotted: str) -> str:
     for reason, paths in _REASONS.items():
         if any(inner.startswith(f"{path}.") for path in paths.split()):
             return f"kubedag does not provide {dotted}: {reason}."
-    return f"kubedag does not provide {dotted}."
+    return f"kubedag does not provide {dotted}. Check the spelling, or see docs/airflow.md for what takes its place."
+
+
+def is_family(dotted: str) -> bool:
+    return dotted.removeprefix("airflow.providers.") in _FAMILIES
 
 
 def is_provider_root(dotted: str) -> bool:
     """Whether this path under `airflow.providers` is where a package of its own starts."""
     words = dotted.split(".")[2:]
-    return len(words) == 1 or (len(words) == 2 and words[0] in _FAMILIES)
+    return len(words) == (2 if words[0] in _FAMILIES else 1)
 
 
 def provider_package(dotted: str) -> str:
-    words = dotted.split(".")[2:]
-    if len(words) == 1 and words[0] in _FAMILIES:
-        words.append({"cncf": "kubernetes", "dbt": "cloud"}.get(words[0], "<name>"))
-    return "-".join(["apache-airflow-providers", *words]).replace("_", "-")
+    return "-".join(["apache-airflow-providers", *dotted.split(".")[2:]]).replace("_", "-")

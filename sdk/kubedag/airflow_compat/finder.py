@@ -4,19 +4,21 @@ import importlib.util
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from kubedag.airflow_compat import absent
-from kubedag.airflow_compat.paths import EVERYTHING, PATHS
+from kubedag.airflow_compat.paths import PATHS
+from kubedag.airflow_compat.targets import EVERYTHING
+from kubedag.exceptions import Unsupported
 
 _PROVIDERS = "airflow.providers"
 _MODULES = {".".join(path.split(".")[:depth]) for path in PATHS for depth in range(1, path.count(".") + 2)}
 
 
-class NotProvided(ModuleNotFoundError):
+class NotProvided(ModuleNotFoundError, Unsupported):
     """Code imported a part of Airflow that kubedag lacks."""
 
     def __init__(self, dotted: str) -> None:
@@ -31,8 +33,7 @@ class ProviderMissing(ModuleNotFoundError):
     def __init__(self, dotted: str) -> None:
         self.package = absent.provider_package(dotted)
         super().__init__(
-            f"No module named {dotted!r}. Install {self.package} with `pip install --no-deps`, so that Airflow does "
-            "not come with it, and then the libraries that it uses.",
+            f"No module named {dotted!r}. Install {self.package} here and in the task image.",
             name=dotted,
         )
 
@@ -54,7 +55,11 @@ class _Finder:
                 # Worked out each time, as sys.path may have grown.
                 path = sys.modules[_PROVIDERS].__path__ = [str(Path(top, "airflow", "providers")) for top in sys.path]
             if spec := PathFinder.find_spec(name, path):
+                if name in PATHS and isinstance(spec.loader, SourceFileLoader):
+                    spec.loader = _WithDroppedNames(name, spec.loader.path)
                 return spec
+            if absent.is_family(name):  # The next word tells which package is missing.
+                return ModuleSpec(name, None, is_package=True)
             if absent.is_provider_root(name):
                 _refuse(ProviderMissing(name))
             if name not in _MODULES:
@@ -78,8 +83,7 @@ class _Alias(ModuleType):
         table = PATHS.get(self.__name__, {})
         dotted = f"{self.__name__}.{name}"
         if name in table:
-            module, _, attribute = table[name].partition(":")
-            value = getattr(import_module(module), attribute) if attribute else import_module(module)
+            value = _resolve(table[name])
         elif dotted in _MODULES:
             value = import_module(dotted)
         elif name == "__all__":
@@ -101,6 +105,28 @@ class _Alias(ModuleType):
             source = import_module(table[EVERYTHING])
             names.update(getattr(source, "__all__", None) or (name for name in vars(source) if name[0] != "_"))
         return sorted(names)
+
+
+class _WithDroppedNames(SourceFileLoader):
+    """Loads a provider's own module, and lets it answer for the names that it once had."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        table, its_own = PATHS[module.__name__], vars(module).get("__getattr__")
+
+        def answer(name: str) -> Any:
+            if name in table:
+                return _resolve(table[name])
+            if its_own:
+                return its_own(name)
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+
+        vars(module)["__getattr__"] = answer
+
+
+def _resolve(target: str) -> Any:
+    module, _, attribute = target.partition(":")
+    return getattr(import_module(module), attribute) if attribute else import_module(module)
 
 
 def _refuse(error: ModuleNotFoundError) -> None:

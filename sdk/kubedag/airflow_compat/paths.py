@@ -1,207 +1,200 @@
-"""Where each name of Airflow 1.10, 2 and 3 leads.
+"""Where each name of Airflow 1.10, 2 and 3 leads. Nothing is imported until it is used."""
 
-A target is `module:name`, or a module alone. Nothing is imported until it is used.
-"""
+from kubedag.airflow_compat.provider_paths import DROPPED, MOVED
+from kubedag.airflow_compat.targets import EVERYTHING, Names, Row, from_module, own, sdk
 
-EVERYTHING = "*"
-"""As a name: whatever else the target module has."""
+_VERSION = own("version", "__version__=AIRFLOW_VERSION")
+_CONF = own("configuration", "conf")
+_CHAINS = sdk("chain chain_linear cross_downstream")
+_LABELS = sdk("Label EdgeModifier=Label")
+_PARAMS = sdk("Param ParamsDict DagParam")
+_OPERATOR = sdk("BaseOperator BaseOperatorLink")
+_ASSETS = sdk("Asset AssetAlias AssetAll AssetAny")
+_DECORATORS = sdk("dag task task_group setup teardown TaskDecorator")
+_KWARGS = from_module("kubedag.operators.calling", "determine_kwargs")
+_XCOM = sdk("BaseXCom XCom=BaseXCom") | from_module("kubedag.wire", "XCOM_RETURN_KEY=RETURN_KEY")
 
-Names = dict[str, str]
-
-
-def _from(module: str, names: str) -> Names:
-    """`Old=New` offers the module's `New` under the name `Old`."""
-    return {name.partition("=")[0]: f"{module}:{name.rpartition('=')[2]}" for name in names.split()}
-
-
-def _sdk(names: str) -> Names:
-    return _from("kubedag", names)
-
-
-def _own(module: str, names: str) -> Names:
-    return _from(f"kubedag.airflow_compat.{module}", names)
-
-
-def _provider(module: str, names: str) -> Names:
-    return _from(f"airflow.providers.{module}", names)
-
-
-_VERSION = _own("version", "__version__=AIRFLOW_VERSION")
-_CONF = _own("configuration", "conf")
-_CHAINS = _sdk("chain chain_linear cross_downstream")
-_LABELS = _sdk("Label EdgeModifier=Label")
-_PARAMS = _sdk("Param ParamsDict DagParam")
-_OPERATOR = _sdk("BaseOperator BaseOperatorLink")
-_ASSETS = _sdk("Asset AssetAlias AssetAll AssetAny")
-_DECORATORS = _sdk("dag task task_group setup teardown TaskDecorator")
-_KWARGS = _from("kubedag.operators.calling", "determine_kwargs")
-_XCOM = _sdk("BaseXCom XCom=BaseXCom") | _from("kubedag.wire", "XCOM_RETURN_KEY=RETURN_KEY")
-
-# Each row gives Airflow's modules, without "airflow.", and what they hold.
-_CORE: list[tuple[str, Names]] = [
-    ("", _sdk("DAG Asset Dataset XComArg AirflowException") | _VERSION),
+_CORE: list[Row] = [
+    ("", sdk("DAG Asset Dataset XComArg AirflowException") | _VERSION),
     ("sdk", {EVERYTHING: "kubedag", "macros": "kubedag.templating.macros"} | _CONF | _LABELS),
-    ("version", _own("version", "version=AIRFLOW_VERSION")),
+    ("version", own("version", "version=AIRFLOW_VERSION")),
     ("exceptions sdk.exceptions", {EVERYTHING: "kubedag.exceptions"}),
-    ("exceptions sdk.exceptions", _from("kubedag.exceptions", "AirflowRuntimeError=AirflowNotFoundException")),
+    ("exceptions sdk.exceptions", from_module("kubedag.exceptions", "AirflowRuntimeError=AirflowNotFoundException")),
     ("macros sdk.execution_time.macros", {EVERYTHING: "kubedag.templating.macros"}),
     ("decorators sdk.definitions.decorators", _DECORATORS),
-    ("decorators.base sdk.bases.decorator", _sdk("DecoratedOperator Task TaskDecorator task_decorator_factory")),
+    ("decorators.base sdk.bases.decorator", sdk("DecoratedOperator Task TaskDecorator task_decorator_factory")),
     ("sdk.bases.decorator utils.operator_helpers", _KWARGS),
-    ("models", _sdk("DAG Connection DagRun MappedOperator Param SkipMixin TaskInstance Variable XCom=BaseXCom")),
-    ("models", _OPERATOR | _sdk("Operator=BaseOperator XComArg")),
-    ("models models.dagbag", _own("dagbag", "DagBag")),
-    ("utils.dag_cycle_tester", _own("dagbag", "check_cycle")),
-    ("sdk sdk.definitions.context utils.dag_parsing_context", _own("dagbag", "get_parsing_context")),
-    ("models.dag sdk.definitions.dag", _sdk("DAG dag")),
+    ("models", sdk("DAG Connection DagRun MappedOperator Param SkipMixin TaskInstance Variable XCom=BaseXCom")),
+    ("models", _OPERATOR | sdk("Operator=BaseOperator XComArg")),
+    ("models models.dagbag", own("dagbag", "DagBag")),
+    ("utils.dag_cycle_tester", own("dagbag", "check_cycle")),
+    ("sdk sdk.definitions.context utils.dag_parsing_context", own("dagbag", "get_parsing_context")),
+    ("models.dag sdk.definitions.dag", sdk("DAG dag")),
     ("models.baseoperator sdk.bases.operator", _OPERATOR | _CHAINS),
-    ("models.baseoperatorlink sdk.bases.operatorlink", _sdk("BaseOperatorLink")),
-    ("models.mappedoperator sdk.definitions.mappedoperator", _sdk("MappedOperator")),
-    ("models.connection sdk.definitions.connection", _sdk("Connection")),
-    ("models.variable sdk.definitions.variable", _sdk("Variable")),
+    ("models.baseoperatorlink sdk.bases.operatorlink", sdk("BaseOperatorLink")),
+    ("models.mappedoperator sdk.definitions.mappedoperator", sdk("MappedOperator")),
+    ("models.connection sdk.definitions.connection", sdk("Connection")),
+    ("models.variable sdk.definitions.variable", sdk("Variable")),
     ("models.param sdk.definitions.param", _PARAMS),
-    ("models.dagrun models.dag", _sdk("DagRun")),
-    ("models.taskinstance", _sdk("TaskInstance Context")),
-    ("sdk.types sdk.execution_time.task_runner", _sdk("RuntimeTaskInstance=TaskInstance")),
-    ("sdk.types", _sdk("RuntimeTaskInstanceProtocol=TaskInstance DagRunProtocol=DagRun Operator=BaseOperator")),
-    ("models.skipmixin sdk.bases.skipmixin providers.standard.utils.skipmixin", _sdk("SkipMixin")),
+    ("models.dagrun models.dag", sdk("DagRun")),
+    ("models.taskinstance", sdk("TaskInstance Context")),
+    ("sdk.types sdk.execution_time.task_runner", sdk("RuntimeTaskInstance=TaskInstance")),
+    ("sdk.types", sdk("RuntimeTaskInstanceProtocol=TaskInstance DagRunProtocol=DagRun Operator=BaseOperator")),
+    ("models.skipmixin sdk.bases.skipmixin providers.standard.utils.skipmixin", sdk("SkipMixin")),
     ("models.xcom sdk.bases.xcom sdk.execution_time.xcom", _XCOM),
-    ("models.xcom_arg sdk.definitions.xcom_arg", _sdk("XComArg PlainXComArg")),
-    ("hooks.base hooks.base_hook sdk.bases.hook", _sdk("BaseHook")),
-    ("notifications.basenotifier sdk.bases.notifier", _sdk("BaseNotifier")),
+    ("models.xcom_arg sdk.definitions.xcom_arg", sdk("XComArg PlainXComArg")),
+    ("hooks.base hooks.base_hook sdk.bases.hook", sdk("BaseHook")),
+    ("notifications.basenotifier sdk.bases.notifier", sdk("BaseNotifier")),
     (
         "assets sdk.definitions.asset",
-        _ASSETS | _from("kubedag.definitions.assets", "AssetRef AssetNameRef AssetUriRef"),
+        _ASSETS | from_module("kubedag.definitions.assets", "AssetRef AssetNameRef AssetUriRef"),
     ),
-    ("sdk.definitions.asset.decorators", _from("kubedag.decorators.asset", "asset AssetDefinition")),
-    ("datasets", _sdk("Dataset DatasetAlias=AssetAlias DatasetAll=AssetAll DatasetAny=AssetAny")),
-    ("datasets.metadata sdk.definitions.asset.metadata", _sdk("Metadata")),
-    ("timetables.trigger", _sdk("CronTriggerTimetable DeltaTriggerTimetable MultipleCronTriggerTimetable")),
-    ("timetables.interval", _sdk("CronDataIntervalTimetable DeltaDataIntervalTimetable")),
-    ("sdk.definitions.deadline", _sdk("AsyncCallback DeadlineAlert DeadlineReference SyncCallback")),
-    ("sdk.definitions.callback", _sdk("AsyncCallback SyncCallback")),
+    ("sdk.definitions.asset.decorators", from_module("kubedag.decorators.asset", "asset AssetDefinition")),
+    ("datasets", sdk("Dataset DatasetAlias=AssetAlias DatasetAll=AssetAll DatasetAny=AssetAny")),
+    ("datasets.metadata sdk.definitions.asset.metadata", sdk("Metadata")),
+    ("timetables.trigger", sdk("CronTriggerTimetable DeltaTriggerTimetable MultipleCronTriggerTimetable")),
+    ("timetables.interval", sdk("CronDataIntervalTimetable DeltaDataIntervalTimetable")),
+    ("sdk.definitions.deadline", sdk("AsyncCallback DeadlineAlert DeadlineReference SyncCallback")),
+    ("sdk.definitions.callback", sdk("AsyncCallback SyncCallback")),
     (
         "timetables.simple",
-        _from(
+        from_module(
             "kubedag.definitions.timetables",
             "AssetTriggeredTimetable DatasetTriggeredTimetable=AssetTriggeredTimetable ContinuousTimetable "
             "NullTimetable OnceTimetable",
         ),
     ),
-    ("timetables.events", _sdk("EventsTimetable")),
-    ("timetables.assets", _sdk("AssetOrTimeSchedule")),
-    ("timetables.datasets", _sdk("DatasetOrTimeSchedule=AssetOrTimeSchedule")),
-    ("utils.context sdk.definitions.context", _sdk("Context") | _own("helpers", "context_merge")),
-    ("sdk.definitions.context", _sdk("get_current_context")),
+    ("timetables.base", from_module("kubedag.definitions.timetables", "Timetable")),
+    ("sdk sdk.bases.timetable", from_module("kubedag.definitions.timetables", "BaseTimetable=Timetable")),
+    ("timetables.base", own("custom_timetables", "DagRunInfo DataInterval TimeRestriction")),
+    ("plugins_manager sdk.plugins_manager", own("plugins", "AirflowPlugin")),
+    ("io.path sdk.io sdk.io.path", sdk("ObjectStoragePath")),
+    ("timetables.events", sdk("EventsTimetable")),
+    ("timetables.assets", sdk("AssetOrTimeSchedule")),
+    ("timetables.datasets", sdk("DatasetOrTimeSchedule=AssetOrTimeSchedule")),
+    ("utils.context sdk.definitions.context", sdk("Context") | own("helpers", "context_merge")),
+    ("sdk.definitions.context", sdk("get_current_context")),
     ("utils.edgemodifier sdk.definitions.edges", _LABELS),
-    ("utils.task_group sdk.definitions.taskgroup", _sdk("TaskGroup")),
-    ("utils.template sdk.definitions.template", _sdk("literal")),
-    ("utils.state", _sdk("State DagRunState TaskInstanceState")),
-    ("utils.trigger_rule task.trigger_rule", _sdk("TriggerRule")),
-    ("utils.weight_rule task.weight_rule", _sdk("WeightRule")),
-    ("utils.types", _sdk("DagRunType")),
+    ("utils.task_group sdk.definitions.taskgroup", sdk("TaskGroup")),
+    ("utils.template sdk.definitions.template", sdk("literal")),
+    ("utils.state", sdk("State DagRunState TaskInstanceState")),
+    ("utils.trigger_rule task.trigger_rule", sdk("TriggerRule")),
+    ("utils.weight_rule task.weight_rule", sdk("WeightRule")),
+    ("utils.types", sdk("DagRunType")),
 ]
 
-_STANDARD: list[tuple[str, Names]] = [
-    ("operators.bash operators.bash_operator", _sdk("BashOperator")),
-    ("operators.empty", _sdk("EmptyOperator")),
-    ("operators.dummy operators.dummy_operator", _sdk("DummyOperator=EmptyOperator")),
+_STANDARD: list[Row] = [
+    ("operators.bash operators.bash_operator", sdk("BashOperator")),
+    ("operators.empty", sdk("EmptyOperator")),
+    ("operators.dummy operators.dummy_operator", sdk("DummyOperator=EmptyOperator")),
     (
         "operators.python operators.python_operator",
-        _sdk(
+        sdk(
             "PythonOperator BranchPythonOperator ShortCircuitOperator PythonVirtualenvOperator ExternalPythonOperator "
             "BranchPythonVirtualenvOperator BranchExternalPythonOperator get_current_context task"
         ),
     ),
-    ("operators.branch operators.branch_operator", _sdk("BaseBranchOperator BranchMixIn")),
-    ("operators.datetime", _sdk("BranchDateTimeOperator")),
-    ("operators.weekday", _sdk("BranchDayOfWeekOperator")),
-    ("operators.latest_only operators.latest_only_operator", _sdk("LatestOnlyOperator")),
-    ("operators.trigger_dagrun operators.dagrun_operator", _sdk("TriggerDagRunOperator")),
-    ("sensors.external_task sensors.external_task_sensor", _sdk("ExternalTaskSensor ExternalTaskMarker")),
-    ("sensors.bash", _sdk("BashSensor")),
-    ("sensors.python", _sdk("PythonSensor")),
-    ("sensors.filesystem", _sdk("FileSensor")),
-    ("sensors.date_time sensors.date_time_sensor", _sdk("DateTimeSensor DateTimeSensorAsync")),
-    ("sensors.time sensors.time_sensor", _sdk("TimeSensor TimeSensorAsync")),
-    ("sensors.time_delta sensors.time_delta_sensor", _sdk("TimeDeltaSensor TimeDeltaSensorAsync WaitSensor")),
-    ("sensors.weekday", _sdk("DayOfWeekSensor")),
-    ("hooks.filesystem", _from("kubedag.operators.hooks", "FSHook")),
-    ("hooks.subprocess", _from("kubedag.operators.hooks", "SubprocessHook")),
-    ("triggers.temporal", _own("triggers", "DateTimeTrigger TimeDeltaTrigger")),
-    ("utils.weekday", _sdk("WeekDay")),
+    ("operators.branch operators.branch_operator", sdk("BaseBranchOperator BranchMixIn")),
+    ("operators.datetime", sdk("BranchDateTimeOperator")),
+    ("operators.weekday", sdk("BranchDayOfWeekOperator")),
+    ("operators.latest_only operators.latest_only_operator", sdk("LatestOnlyOperator")),
+    ("operators.trigger_dagrun operators.dagrun_operator", sdk("TriggerDagRunOperator")),
+    ("sensors.external_task sensors.external_task_sensor", sdk("ExternalTaskSensor ExternalTaskMarker")),
+    ("sensors.bash", sdk("BashSensor")),
+    ("sensors.python", sdk("PythonSensor")),
+    ("sensors.filesystem", sdk("FileSensor")),
+    ("sensors.date_time sensors.date_time_sensor", sdk("DateTimeSensor DateTimeSensorAsync")),
+    ("sensors.time sensors.time_sensor", sdk("TimeSensor TimeSensorAsync")),
+    ("sensors.time_delta sensors.time_delta_sensor", sdk("TimeDeltaSensor TimeDeltaSensorAsync WaitSensor")),
+    ("sensors.weekday", sdk("DayOfWeekSensor")),
+    ("hooks.filesystem", from_module("kubedag.operators.hooks", "FSHook")),
+    ("hooks.subprocess", from_module("kubedag.operators.hooks", "SubprocessHook")),
+    ("triggers.temporal", own("triggers", "DateTimeTrigger TimeDeltaTrigger")),
+    ("utils.weekday", sdk("WeekDay")),
 ]
 """Under `airflow` before version 3, and under `airflow.providers.standard` since."""
 
-_BASES: list[tuple[str, Names]] = [
-    ("operators", _sdk("BaseOperator BashOperator PythonOperator DummyOperator=EmptyOperator")),
-    ("operators.sensors sensors", _sdk("ExternalTaskSensor")),
-    ("sdk.bases.branch", _sdk("BaseBranchOperator BranchMixIn")),
+_BASES: list[Row] = [
+    ("operators", sdk("BaseOperator BashOperator PythonOperator DummyOperator=EmptyOperator")),
+    ("operators.sensors sensors", sdk("BaseSensorOperator ExternalTaskSensor TimeDeltaSensor TimeSensor")),
+    ("hooks", sdk("BaseHook")),
+    ("utils", own("helpers", "apply_defaults")),
+    ("sdk.bases.branch", sdk("BaseBranchOperator BranchMixIn")),
     (
         "sensors.base sensors.base_sensor_operator operators.sensors sdk.bases.sensor",
-        _sdk("BaseSensorOperator PokeReturnValue") | _own("helpers", "poke_mode_only"),
+        sdk("BaseSensorOperator PokeReturnValue") | own("helpers", "poke_mode_only"),
     ),
-    ("contrib.sensors.bash_sensor", _sdk("BashSensor")),
-    ("contrib.sensors.file_sensor", _sdk("FileSensor")),
-    ("contrib.sensors.python_sensor", _sdk("PythonSensor")),
-    ("contrib.sensors.weekday_sensor", _sdk("DayOfWeekSensor")),
+    ("contrib.sensors.bash_sensor", sdk("BashSensor")),
+    ("contrib.sensors.file_sensor", sdk("FileSensor")),
+    ("contrib.sensors.python_sensor", sdk("PythonSensor")),
+    ("contrib.sensors.weekday_sensor", sdk("DayOfWeekSensor")),
 ]
 
-_SUPPORT: list[tuple[str, Names]] = [
-    ("configuration sdk.configuration", _CONF | _from("kubedag.exceptions", "AirflowConfigException")),
-    ("configuration settings", _own("configuration", "AIRFLOW_HOME")),
-    ("settings", _CONF | _own("timezone", "TIMEZONE=utc")),
+_SUPPORT: list[Row] = [
+    ("configuration sdk.configuration", _CONF | from_module("kubedag.exceptions", "AirflowConfigException")),
+    ("configuration settings", own("configuration", "AIRFLOW_HOME")),
+    ("settings", _CONF | own("timezone", "TIMEZONE=utc")),
     ("utils.timezone sdk.timezone", {EVERYTHING: "kubedag.airflow_compat.timezone"}),
-    ("utils.dates", _own("timezone", "days_ago")),
-    ("utils.decorators", _own("helpers", "apply_defaults")),
+    ("utils.dates", own("timezone", "days_ago")),
+    ("utils.decorators", own("helpers", "apply_defaults")),
     (
         "utils.helpers",
-        _CHAINS | _own("helpers", "at_most_one chunks exactly_one is_container merge_dicts prune_dict"),
+        _CHAINS | own("helpers", "at_most_one chunks exactly_one is_container merge_dicts prune_dict"),
     ),
-    ("utils.strings", _own("helpers", "to_boolean")),
-    ("utils.types sdk.definitions._internal.types", _own("helpers", "ArgNotSet NOTSET")),
-    ("sdk.definitions._internal.types", _own("helpers", "SET_DURING_EXECUTION is_arg_set")),
+    ("utils.strings", own("helpers", "to_boolean")),
+    ("utils.types sdk.definitions._internal.types", own("helpers", "ArgNotSet NOTSET")),
+    ("sdk.definitions._internal.types", own("helpers", "SET_DURING_EXECUTION is_arg_set")),
     (
         "utils.module_loading sdk.module_loading sdk._shared.module_loading",
-        _from("kubedag.module_loading", "import_string is_valid_dotpath iter_namespace qualname"),
+        from_module("kubedag.module_loading", "import_string is_valid_dotpath iter_namespace qualname"),
     ),
-    ("utils.log.logging_mixin sdk.definitions._internal.logging_mixin", _from("kubedag.logs", "LoggingMixin")),
+    ("utils.log.logging_mixin sdk.definitions._internal.logging_mixin", from_module("kubedag.logs", "LoggingMixin")),
     (
         "sdk.log utils.log.secrets_masker sdk.execution_time.secrets_masker sdk._shared.secrets_masker",
-        _from("kubedag.masking", "mask_secret redact should_hide_value_for_key"),
+        from_module("kubedag.masking", "mask_secret redact should_hide_value_for_key"),
     ),
-    ("providers_manager", _from("kubedag.providers", "ProvidersManager")),
-    ("lineage.hook sdk.lineage", _own("lineage", "NoOpCollector get_hook_lineage_collector")),
-    ("triggers.base", _own("triggers", "BaseTrigger TriggerEvent")),
-    ("providers.standard.get_provider_info", _own("version", "get_provider_info")),
+    ("providers_manager", from_module("kubedag.providers", "ProvidersManager")),
+    ("lineage.hook sdk.lineage", own("lineage", "NoOpCollector get_hook_lineage_collector")),
+    ("triggers.base", own("triggers", "BaseTrigger BaseEventTrigger=BaseTrigger StartTriggerArgs TriggerEvent")),
+    ("triggers.base", own("triggers", "TaskFailedEvent TaskSkippedEvent TaskSuccessEvent")),
+    ("utils.email", from_module("kubedag.mail", "send_email send_email_smtp=send_email get_email_address_list")),
+    ("providers.standard.get_provider_info", own("version", "get_provider_info")),
     ("providers.standard.version_compat", {EVERYTHING: "kubedag.airflow_compat.version"}),
 ]
 
-_MOVED_TO_PROVIDERS: list[tuple[str, Names]] = [
-    ("hooks.dbapi hooks.dbapi_hook", _provider("common.sql.hooks.sql", "DbApiHook")),
-    ("hooks.postgres_hook", _provider("postgres.hooks.postgres", "PostgresHook")),
-    ("hooks.sqlite_hook", _provider("sqlite.hooks.sqlite", "SqliteHook")),
-    ("hooks.http_hook", _provider("http.hooks.http", "HttpHook")),
-    ("hooks.S3_hook", _provider("amazon.aws.hooks.s3", "S3Hook")),
-    ("sensors.sql sensors.sql_sensor", _provider("common.sql.sensors.sql", "SqlSensor")),
-    (
-        "operators.sql",
-        _provider(
-            "common.sql.operators.sql",
-            "BaseSQLOperator BranchSQLOperator SQLCheckOperator SQLIntervalCheckOperator SQLThresholdCheckOperator "
-            "SQLValueCheckOperator",
-        ),
-    ),
-    # A provider's own module of the same name wins over these.
-    ("operators.postgres_operator providers.postgres.operators.postgres", _own("retired_sql", "PostgresOperator")),
-    ("operators.sqlite_operator providers.sqlite.operators.sqlite", _own("retired_sql", "SqliteOperator")),
+_FOR_PROVIDERS: list[Row] = [
+    ("sdk sdk.bases.operator", own("async_operator", "BaseAsyncOperator")),
+    ("decorators.base sdk.bases.decorator", own("provider_tools", "get_unique_task_id is_async_callable")),
+    ("utils.deprecation_tools", own("provider_tools", "add_deprecated_classes")),
+    ("utils.hashlib_wrapper", own("provider_tools", "md5")),
+    ("utils.helpers", own("provider_tools", "convert_camel_to_snake")),
+    ("utils.platform", from_module("getpass", "getuser")),
+    ("utils.process_utils", own("provider_tools", "patch_environ")),
+    ("utils.timeout sdk.execution_time.timeout", own("provider_tools", "timeout")),
+    ("utils.yaml", from_module("yaml", "dump safe_dump safe_load safe_load_all YAMLError")),
+]
+
+_DATABASE: list[Row] = [
+    ("settings", own("database", "Session engine")),
+    ("utils.session utils.db", own("database", "create_session provide_session")),
+    ("utils.session", own("database", "NEW_SESSION")),
+    ("models models.dag", own("database", "DagModel DagTag")),
+    ("models models.log", own("database", "Log")),
+    ("models models.pool", own("database", "Pool")),
+    ("models models.slamiss", own("database", "SlaMiss")),
+    ("models models.taskfail", own("database", "TaskFail")),
+    ("models models.taskreschedule", own("database", "TaskReschedule")),
+    ("models.xcom", own("database", "XComModel")),
+    ("models.serialized_dag", own("database", "SerializedDagModel")),
+    ("models.asset", own("database", "expand_alias_to_assets")),
+    ("api_fastapi.auth.managers.models.resource_details", own("database", "AssetDetails AssetAliasDetails")),
 ]
 
 
 def _table() -> dict[str, Names]:
     table: dict[str, Names] = {}
     for top, rows in (
-        ("airflow", [*_CORE, *_STANDARD, *_BASES, *_SUPPORT, *_MOVED_TO_PROVIDERS]),
+        ("airflow", [*_CORE, *_STANDARD, *_BASES, *_SUPPORT, *_FOR_PROVIDERS, *_DATABASE, *MOVED, *DROPPED]),
         ("airflow.providers.standard", _STANDARD),
     ):
         for modules, names in rows:

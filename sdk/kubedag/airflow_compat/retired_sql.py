@@ -20,3 +20,16 @@ class PostgresOperator(_Query):  # type: ignore[misc, valid-type]
 class SqliteOperator(_Query):  # type: ignore[misc, valid-type]
     def __init__(self, *, sqlite_conn_id: str = "sqlite_default", **kwargs: Any) -> None:
         super().__init__(**{"conn_id": sqlite_conn_id, **kwargs})
+
+
+class MySqlOperator(_Query):  # type: ignore[misc, valid-type]
+    def __init__(self, *, mysql_conn_id: str = "mysql_default", **kwargs: Any) -> None:
+        super().__init__(**{"conn_id": mysql_conn_id, **kwargs})
+
+
+class SnowflakeOperator(_Query):  # type: ignore[misc, valid-type]
+    def __init__(self, *, snowflake_conn_id: str = "snowflake_default", **kwargs: Any) -> None:
+        names = ("warehouse", "database", "role", "schema", "authenticator", "session_parameters")
+        session = {name: value for name in names if (value := kwargs.pop(name, None))}
+        kwargs["hook_params"] = {**session, **(kwargs.get("hook_params") or {})}
+        super().__init__(**{"conn_id": snowflake_conn_id, **kwargs})

@@ -13,7 +13,40 @@ class TriggerEvent:
     payload: Any
 
 
+class TaskEndEvent(TriggerEvent):
+    """Ends the task, which is not resumed."""
+
+    def __init__(self, *, xcoms: dict[str, Any] | None = None) -> None:
+        super().__init__(None)
+        self.xcoms = xcoms or {}
+
+
+class TaskSuccessEvent(TaskEndEvent):
+    pass
+
+
+class TaskFailedEvent(TaskEndEvent):
+    pass
+
+
+class TaskSkippedEvent(TaskEndEvent):
+    pass
+
+
+@dataclass
+class StartTriggerArgs:
+    """Lets Airflow start a task at its trigger. Here such a task starts at `execute`, which then defers."""
+
+    trigger_cls: str
+    next_method: str
+    trigger_kwargs: dict[str, Any] | None = None
+    next_kwargs: dict[str, Any] | None = None
+    timeout: timedelta | None = None
+
+
 class BaseTrigger(LoggingMixin):
+    task_instance: Any = None
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kubedag.definitions.context import Context
 from kubedag.logs import LoggingMixin
@@ -25,7 +25,10 @@ class BaseNotifier(LoggingMixin, Templater):
     def get_dag(self) -> DAG | None:
         return self._dag
 
-    def __call__(self, context: Context) -> None:
+    def __call__(self, context: Any, *missed: Any) -> None:
+        if missed:  # An sla_miss_callback gets the DAG and four more arguments, and no context.
+            names = ("task_list", "blocking_task_list", "slas", "blocking_tis")
+            context = Context(dict(zip(names, missed, strict=True)), dag=context)
         # One notifier often serves a whole DAG, so its own fields must stay templates.
         twin = copy.copy(self)
         twin._dag = context.get("dag")

@@ -7,11 +7,12 @@ import time
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from kubedag.channel import Channel
 from kubedag.definitions.arguments import as_list
 from kubedag.definitions.states import DagRunState, DagRunType, TaskInstanceState
+from kubedag.exceptions import Unsupported
 from kubedag.execution.other_runs import EarlierRun, as_pendulum, at_seconds
 from kubedag.wire import RETURN_KEY, RunInfo
 
@@ -173,6 +174,13 @@ class DagRun(InstanceList):
             found = self._channel.previous(successful=successful)
             self._earlier[successful] = EarlierRun(self.dag_id, found) if found else None
         return self._earlier[successful]
+
+    @staticmethod
+    def find(*args: Any, **kwargs: Any) -> NoReturn:
+        raise Unsupported(
+            "DagRun.find queries Airflow's database, and kubedag has none: use dag_run.get_previous_dagrun(), "
+            "an ExternalTaskSensor or an asset"
+        )
 
     def get_dag(self) -> DAG:
         return self.dag

@@ -6,15 +6,31 @@ import asyncio
 import json
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
-from kubedag.airflow_compat.triggers import DateTimeTrigger, TimeDeltaTrigger
+from kubedag.airflow_compat.triggers import (
+    DateTimeTrigger,
+    TaskEndEvent,
+    TaskFailedEvent,
+    TaskSkippedEvent,
+    TimeDeltaTrigger,
+    TriggerEvent,
+)
 from kubedag.definitions.arguments import as_duration
 from kubedag.definitions.context import Context
 from kubedag.definitions.operator import BaseOperator
-from kubedag.exceptions import TaskDeferralError, TaskDeferred
+from kubedag.exceptions import (
+    AirflowException,
+    AirflowRescheduleException,
+    AirflowSensorTimeout,
+    AirflowSkipException,
+    TaskDeferralError,
+    TaskDeferralTimeout,
+    TaskDeferred,
+)
 from kubedag.execution.waiting import WORTH_A_POD, TaskWaiting
-from kubedag.wire import Stored
+from kubedag.sensors.base import BaseSensorOperator
+from kubedag.wire import RETURN_KEY, Stored
 from kubedag.xcom import Unreadable, Unstorable, decode, encode
 
 if TYPE_CHECKING:
@@ -24,13 +40,44 @@ _MEMO_LIMIT = 60 * 1024
 
 
 def resume(operator: BaseOperator, deferred: TaskDeferred, context: Context) -> Any:
+    """A sensor's `timeout` and `soft_fail` hold for a deferred wait as they do for pokes."""
+    try:
+        return _resume(operator, deferred, context)
+    except AirflowException as error:
+        if not isinstance(operator, BaseSensorOperator) or isinstance(
+            error, AirflowSkipException | AirflowRescheduleException
+        ):
+            raise
+        if operator.soft_fail or operator.never_fail:
+            raise AirflowSkipException(f"The sensor gave up: {error}") from error
+        if isinstance(error, TaskDeferralTimeout):
+            raise AirflowSensorTimeout(str(error)) from None
+        raise
+
+
+def _resume(operator: BaseOperator, deferred: TaskDeferred, context: Context) -> Any:
+    ti = context["ti"]
     while True:
-        _leave_pod_if_possible(deferred, context["ti"])
+        _leave_pod_if_possible(deferred, ti)
+        deferred.trigger.task_instance = ti
         event = asyncio.run(_first_event(deferred))
+        if isinstance(event, TaskEndEvent):
+            return _end(event, ti)
+        arguments = {**(deferred.kwargs or {}), "event": event.payload}
         try:
-            return getattr(operator, deferred.method_name)(context, **{**(deferred.kwargs or {}), "event": event})
+            return getattr(operator, deferred.method_name)(context, **arguments)
         except TaskDeferred as again:
             deferred = again
+
+
+def _end(event: TaskEndEvent, ti: TaskInstance) -> Any:
+    for key in event.xcoms.keys() - {RETURN_KEY}:
+        ti.xcom_push(key, event.xcoms[key])
+    if isinstance(event, TaskSkippedEvent):
+        raise AirflowSkipException("The trigger skipped the task")
+    if isinstance(event, TaskFailedEvent):
+        raise TaskDeferralError("The trigger failed the task")
+    return event.xcoms.get(RETURN_KEY)
 
 
 def restore(stored: Stored, ti: TaskInstance) -> TaskDeferred:
@@ -41,7 +88,7 @@ def restore(stored: Stored, ti: TaskInstance) -> TaskDeferred:
         ti.xcom_push(key, value)
     left = None if kept["expires"] is None else kept["expires"] - time.time()
     if left is not None and left <= 0:
-        raise TaskDeferralError("The trigger gave no event within its timeout")
+        raise TaskDeferralTimeout("The trigger gave no event within its timeout")
     trigger = DateTimeTrigger(kept["moment"])
     return TaskDeferred(trigger=trigger, method_name=kept["method"], kwargs=kept["kwargs"], timeout=left)
 
@@ -87,15 +134,15 @@ class _NoObjects:
         raise _TooLarge
 
 
-async def _first_event(deferred: TaskDeferred) -> Any:
+async def _first_event(deferred: TaskDeferred) -> TriggerEvent:
     seconds = None if deferred.timeout is None else as_duration(deferred.timeout).total_seconds()
     try:
         async with asyncio.timeout(seconds) as limit:
             async for event in deferred.trigger.run():
-                return event.payload
+                return cast(TriggerEvent, event)
     except TimeoutError:
         if limit.expired():
-            raise TaskDeferralError(f"The trigger gave no event within {seconds:g}s") from None
+            raise TaskDeferralTimeout(f"The trigger gave no event within {seconds:g}s") from None
         raise
     finally:
         await deferred.trigger.cleanup()

@@ -100,6 +100,11 @@ spec:
               startPaused:
                 description: Be paused when first applied.
                 type: boolean
+              requirements:
+                description: Lines of a pip requirements file, which each Pod installs before it loads the DAG.
+                items:
+                  type: string
+                type: array
               dagId:
                 maxLength: 250
                 minLength: 1
@@ -649,13 +654,25 @@ spec:
               code:
                 properties:
                   file:
-                    description: The Python file that defines the DAG, relative to sources or folder.
+                    description: The Python file that defines the DAG, relative to the project's root.
                     type: string
+                  dags:
+                    type: string
+                    description: Airflow's DAGs folder. Its parent is AIRFLOW_HOME, with plugins, include and config.
+                  paths:
+                    description: More folders to import from, relative to the project's root.
+                    items:
+                      type: string
+                    type: array
                   sources:
                     additionalProperties:
                       type: string
                     description: The text of that file and those it needs, by relative path.
                     type: object
+                  bundle:
+                    pattern: ^[0-9a-f]{64}$
+                    type: string
+                    description: The SHA-256 of a zip file in the bucket, with more of the files.
                   folder:
                     type: string
                     description: 'Instead of sources: the folder in the image that holds the files.'

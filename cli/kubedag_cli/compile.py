@@ -1,13 +1,18 @@
-"""What is in the user's files, without running any task: for `kubedag compile`, `check` and `deploy`."""
+"""The resources in the user's files, for `kubedag compile` and `deploy`."""
 
-import json
 import sys
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from kubedag_cli import files, kube_yaml
 from kubedag_cli.errors import BadInput
+from kubedag_cli.source.dag_file import DagFile, FoundDag
+from kubedag_cli.source.options import Depth, Source
+from kubedag_cli.source.problems import Problem
+from kubedag_cli.target import Target
+from kubedag_cli.terminal import note
 
 
 @dataclass
@@ -15,75 +20,80 @@ class Gathered:
     path: Path
     manifests: list[dict[str, Any]] = field(default_factory=list)
     """The Pools and DAGs of the files that have no problems."""
+    bundles: dict[str, bytes] = field(default_factory=dict)
+    """Those that the manifests name, by their SHA-256."""
     problems: list[str] = field(default_factory=list)
     others: set[str] = field(default_factory=set)
     """The other kinds of resource that the files hold."""
 
 
-def gather(path: Path, dag_id: str | None = None) -> Gathered:
-    found, gathered = files.read_all(path), Gathered(path)
+def read_for_cluster(path: Path, depth: Depth, source: Source) -> list[DagFile]:
+    found = files.read_all(path, depth, source)
+    _refuse_namesakes(found)
+    return found
+
+
+def gather(path: Path, source: Source, dag_id: str | None = None) -> Gathered:
+    found, gathered = read_for_cluster(path, "files", source), Gathered(path)
     if len(found) == 1 and not found[0].problems and (dag_id or not (found[0].dags or found[0].pools)):
         found[0].dags = [found[0].choose(dag_id)]
-    homes: dict[tuple[str, str | None, str], str] = {}
-
-    def add(manifest: dict[str, Any], home: str) -> None:
-        kind, name = manifest["kind"], manifest["metadata"]["name"]
-        if (other := homes.setdefault((kind, manifest["metadata"].get("namespace"), name), home)) != home:
-            raise BadInput(f"the {kind}s {other} and {home} would both be named {name!r}: rename one")
-        gathered.manifests.append(manifest)
-
     for file in found:
         if file.problems:
-            gathered.problems.append(file.describe_problems())
+            gathered.problems.append(file.describe(file.problems))
             continue
         gathered.others |= file.others
         dags = [dag for dag in file.dags if dag_id in (None, dag.dag_id, dag.name)]
         for pool in file.pool_manifests if dags or dag_id is None else ():
-            # Each file that uses a pool may define it, if they agree.
             if pool not in gathered.manifests:
-                add(pool, f"{pool['metadata']['name']!r} in {file.path}")
+                gathered.manifests.append(pool)
         for dag in dags:
-            _warn(file, dag)
-            try:
-                manifest = dag.manifest()
-            except BadInput as error:
-                gathered.problems.append(str(error))
-            else:
-                add(manifest, f"{dag.dag_id!r} in {file.path}")
+            warn(file, dag)
+            if dag.refusals:
+                gathered.problems.append(file.describe(dag.refusals))
+                continue
+            gathered.manifests.append(dag.manifest)
+            if dag.bundle:
+                gathered.bundles[dag.manifest["spec"]["code"]["bundle"]] = dag.bundle
     return gathered
 
 
-def compile_manifests(path: Path, dag_id: str | None) -> None:
-    found = gather(path, dag_id)
-    if found.problems or not found.manifests:
+def compile_manifests(path: Path, source: Source, dag_id: str | None, upload_to: Target | None) -> bool:
+    """Whether every file compiled. One that does not holds back no other."""
+    found = gather(path, source, dag_id)
+    if not found.manifests:
         raise BadInput("\n".join(found.problems) or f"{path} holds no DAG{f' {dag_id!r}' if dag_id else ''}")
+    if found.bundles and upload_to:
+        from kubedag_cli.cluster.bundles import upload_all
+
+        upload_all(upload_to, found.bundles.values())
+    elif found.bundles:
+        note("warning: some code travels in a bundle, which the cluster must have: add --upload, or use kubedag deploy")
     sys.stdout.buffer.write(kube_yaml.dump(found.manifests).encode())
+    for problem in found.problems:
+        note(f"error: {problem}")
+    return not found.problems
 
 
-def check(path: Path, *, as_json: bool) -> bool:
-    """Whether all is well."""
-    found = files.read_all(path)
-    if not any(file.dags or file.runs or file.pools or file.actions or file.problems for file in found):
-        raise BadInput(f"{path} holds no DAG")
+def warn(file: DagFile, dag: FoundDag) -> None:
+    for warning in dag.warnings:
+        note(f"warning: {file.path}: DAG {dag.dag_id!r}: {warning}")
+
+
+def _refuse_namesakes(found: list[DagFile]) -> None:
+    """All of them, since nothing says which is meant. Each file that uses a pool may define it, if they agree."""
+    dags: defaultdict[object, list[tuple[DagFile, FoundDag]]] = defaultdict(list)
+    pools: defaultdict[object, list[tuple[DagFile, dict[str, Any]]]] = defaultdict(list)
     for file in found:
         for dag in file.dags:
-            _warn(file, dag)
-        names = [*(dag.dag_id for dag in file.dags), *(f"pool {name}" for name in file.pools)]
-        if not as_json and (file.problems or names or file.actions):
-            print(file.describe_problems() or f"{file.path}: ok" + f" ({', '.join(names)})" * bool(names))
-    if as_json:
-        entries = [
-            {
-                "path": str(file.path),
-                "dags": [dag.dag_id for dag in file.dags],
-                "problems": [{"kind": each.kind, "line": each.line, "message": each.message} for each in file.problems],
-            }
-            for file in found
-        ]
-        print(json.dumps({"files": entries}))
-    return not any(file.problems for file in found)
-
-
-def _warn(file: files.DagFile, dag: files.FoundDag) -> None:
-    for warning in dag.warnings:
-        print(f"warning: {file.path}: DAG {dag.dag_id!r}: {warning}", file=sys.stderr)
+            dags[dag.namespace, dag.name].append((file, dag))
+        for pool in file.pool_manifests:
+            pools[pool["metadata"].get("namespace"), pool["metadata"]["name"]].append((file, pool))
+    for same in dags.values():
+        for (file, dag), (there, other) in zip(same, same[1:] + same[:1], strict=True) if same[1:] else ():
+            both = f"{dag.dag_id!r} in {file.path} and {other.dag_id!r} in {there.path}"
+            dag.refusals.append(Problem(f"the DAGs {both} would both be named {dag.name!r}: rename one", dag.line))
+    for definitions in pools.values():
+        for file, pool in definitions:
+            for there in [there for there, other in definitions if other != pool][:1]:
+                both = f"in {file.path} and {there.path} differ, and would both be named {pool['metadata']['name']!r}"
+                file.problems.append(Problem(f"the Pools {both}: rename one"))

@@ -11,9 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kubedag.compiler import compile_dag
 from kubedag.xcom import decode
-from kubedag_cli.files import compile_found
 from kubedag_cli.report import task_reports
+from kubedag_cli.source.python_files import found_dag
 from kubedag_controller.local import session
 from kubedag_controller.local.launcher import LocalLauncher
 from kubedag_controller.resources.dagrun import RunSpec
@@ -34,7 +35,7 @@ def run_dag(dag: "DAG", *, conf: dict[str, Any] | None = None, logical_date: dat
     if logical_date and logical_date.tzinfo is None:
         logical_date = logical_date.replace(tzinfo=UTC)
     try:
-        found = compile_found(dag, Path("dag.py").absolute())
+        found = found_dag(dag.dag_id, compile_dag(dag).spec, {"file": "dag.py", "folder": str(Path.cwd())})
         request = parse(RunSpec, {"dag": found.name, "conf": conf or {}, "logicalDate": logical_date}, "the run")
         run = session.new_run(dag.dag_id, found.spec, request)
     except Invalid as error:

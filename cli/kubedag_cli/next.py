@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kubedag_cli import files
 from kubedag_cli.errors import BadInput
+from kubedag_cli.source.dag_file import choose_among
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.schedule import Tick, describe, in_zone, timetable_of, zone_of
 
@@ -15,7 +16,7 @@ from kubedag_controller.schedule import Tick, describe, in_zone, timetable_of, z
 def preview(path: Path, dag_id: str | None, start: str | None, count: int, *, as_json: bool) -> None:
     if count < 1:
         raise BadInput(f"--count must be at least 1, not {count}")
-    dag = _find(path, dag_id)
+    _, dag = choose_among(files.read_all(path), path, dag_id)
     for warning in dag.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     moment = datetime.now(UTC).replace(microsecond=0) if start is None else in_zone(_parsed(start), dag.spec)
@@ -35,19 +36,6 @@ def preview(path: Path, dag_id: str | None, start: str | None, count: int, *, as
         print(f"{dag.dag_id} has no run that is due after {moment.isoformat()}")
     else:
         print(f"{dag.dag_id} has no timed schedule: it runs {describe(dag.spec) or 'when it is triggered'}")
-
-
-def _find(path: Path, dag_id: str | None) -> files.FoundDag:
-    """In a folder, a broken file matters only if it may be the one that is asked for."""
-    found = files.read_all(path)
-    matching = [file for file in found if any(dag_id in (dag.dag_id, dag.name) for dag in file.dags)]
-    if len(matching) > 1:
-        raise BadInput(f"{dag_id!r} is defined in both {matching[0].path} and {matching[1].path}")
-    if matching or len(found) == 1:
-        return (matching or found)[0].choose(dag_id)
-    if broken := [file.describe_problems() for file in found if file.problems]:
-        raise BadInput("\n".join(broken))
-    return files.DagFile(path, [dag for file in found for dag in file.dags]).choose(dag_id)
 
 
 def _parsed(text: str) -> datetime:

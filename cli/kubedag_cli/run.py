@@ -15,6 +15,8 @@ from kubedag_cli import files, local_runs
 from kubedag_cli.errors import BadInput
 from kubedag_cli.following import Started, follow
 from kubedag_cli.request import run_request
+from kubedag_cli.source.dag_file import FoundDag, choose_among
+from kubedag_cli.source.options import Source
 from kubedag_cli.target import Target
 from kubedag_controller.local import session
 from kubedag_controller.local.launcher import ProcessLauncher
@@ -28,7 +30,8 @@ _MAX_PROCESSES: Final = 64
 
 @dataclass
 class Options:
-    file: Path
+    path: Path
+    source: Source
     dag: str | None
     task: str | None
     from_run: str | None
@@ -48,13 +51,19 @@ def run(options: Options) -> bool:
         raise BadInput("--namespace, --context and --kubeconfig need --cluster")
     if options.cluster and options.task is not None:
         raise BadInput("--task takes its inputs from an earlier local run, so it does not go with --cluster")
+    if not options.cluster and options.source != Source(options.source.paths):
+        raise BadInput("--image, --code-in-image and --parse-in-image need --cluster")
     if options.from_run and options.task is None:
         raise BadInput("--from-run needs --task")
     env = _variables(options.env)
     # A DAG file may read them while it is imported.
     os.environ.update(env)
-    file = files.read(options.file)
-    dag = file.choose(options.dag)
+    found = files.read_all(options.path, "files" if options.cluster else "graph", options.source)
+    file, dag = choose_among(found, options.path, options.dag)
+    if dag.refusals:
+        raise BadInput(file.describe(dag.refusals))
+    if not options.cluster and dag.spec.code and dag.spec.code.bundle:
+        raise BadInput(f"the code of {dag.dag_id!r} is in a bundle on a cluster: add --cluster, or run its Python file")
     for warning in dag.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     try:
@@ -64,7 +73,8 @@ def run(options: Options) -> bool:
         if options.cluster:
             start = _on_cluster(options, dag, request, env)
         else:
-            start = _locally(options, dag, request, env, file.pools)
+            pools = {name: slots for each in (*found, file) for name, slots in each.pools.items()}
+            start = _locally(options, file.path, dag, request, env, pools)
         return asyncio.run(_follow(options, dag, start))
     except Invalid as error:
         raise BadInput("\n".join(error.problems)) from None
@@ -79,7 +89,7 @@ def _variables(pairs: list[str]) -> dict[str, str]:
 
 @contextlib.asynccontextmanager
 async def _locally(
-    options: Options, dag: files.FoundDag, request: RunSpec, env: dict[str, str], pools: dict[str, int]
+    options: Options, file: Path, dag: FoundDag, request: RunSpec, env: dict[str, str], pools: dict[str, int]
 ) -> AsyncIterator[Started]:
     spec, store = dag.spec, session.local_store()
     if spec.defaults:
@@ -92,7 +102,7 @@ async def _locally(
     # Workers start in folders of their own, so paths that lead from here have to be spelt out.
     paths = [Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     # What a YAML task imports from the image can lie beside the file instead.
-    paths += [] if spec.code else [options.file.parent]
+    paths += [] if spec.code else [file.parent, *options.source.paths]
     if paths:
         os.environ["PYTHONPATH"] = os.pathsep.join(str(path.absolute()) for path in paths)
     if options.task is None:
@@ -109,7 +119,7 @@ async def _locally(
 
 
 def _on_cluster(
-    options: Options, dag: files.FoundDag, request: RunSpec, env: dict[str, str]
+    options: Options, dag: FoundDag, request: RunSpec, env: dict[str, str]
 ) -> contextlib.AbstractAsyncContextManager[Started]:
     resolve_params(dag.spec, request.conf)
     from kubedag_cli.cluster import trial
@@ -117,9 +127,7 @@ def _on_cluster(
     return trial.running(dag, request, env, reuse_pods=options.reuse_pods, target=options.target)
 
 
-async def _follow(
-    options: Options, dag: files.FoundDag, start: contextlib.AbstractAsyncContextManager[Started]
-) -> bool:
+async def _follow(options: Options, dag: FoundDag, start: contextlib.AbstractAsyncContextManager[Started]) -> bool:
     loop = asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGHUP):
         loop.add_signal_handler(number, signal.raise_signal, signal.SIGINT)

@@ -24,7 +24,7 @@ def serve(client: Client, folder: Path) -> None:
     signals.exit_on_stop = False
     if not reply["assignment"]:
         return
-    code = Code(reply["run"], folder / "dag")
+    code = Code(client, reply["run"], folder / "dag")
     while assignment := reply["assignment"]:
         result = _attempt(client, code, assignment, signals, folder)
         report: dict[str, Any] = {"attempt": assignment["attempt"], "result": result, "leaving": signals.stopping}

@@ -69,6 +69,10 @@ class Client:
             raise Refused(f"a value may take up to 5 GiB, and this one takes {size / 2**30:.1f} GiB")
         self._bucket("PUT", name, {"Content-Length": str(size)}, parts)
 
+    def bundle(self) -> bytes:
+        """The run's code bundle."""
+        return self._signed("GET", "the bundle", lambda: self.call("bundle", {}), {}, None)
+
     def _post(self, name: str, body: Any) -> bytes:
         data = json.dumps(body).encode()
 
@@ -83,9 +87,11 @@ class Client:
         return self._persist(once, self._patience)
 
     def _bucket(self, method: str, name: str, headers: dict[str, str], body: Any) -> bytes:
+        return self._signed(method, name, lambda: self.call("sign", {"method": method, "object": name}), headers, body)
+
+    def _signed(self, method: str, name: str, sign: Callable[[], Any], headers: dict[str, str], body: Any) -> bytes:
         def once() -> bytes:
-            url = self.call("sign", {"method": method, "object": name})["url"]
-            status, reply = self._request(method, url, headers, body)
+            status, reply = self._request(method, sign()["url"], headers, body)
             if status in (200, 206):
                 return reply
             kind = _TryAgain if status >= 500 or status in (408, 409, 429) else Refused

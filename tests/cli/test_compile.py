@@ -46,12 +46,6 @@ def test_two_dags_that_would_share_a_name_are_refused(write):
     assert "would both be named 'my-dag'" in done.stderr
 
 
-def test_source_past_the_limit_is_refused(write):
-    done = kubedag("compile", write("from kubedag import DAG\ndag = DAG('big')\n" + "# padding\n" * 15_000))
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "128 KiB" in done.stderr
-
-
 def test_check_reports_each_file_and_one_broken_file_hides_no_other(write, tmp_path):
     write("from airflow import DAG\nimport no_such_package\n", "a.py")
     write("from airflow import DAG\ndag = DAG('fine')\n", "b.py")

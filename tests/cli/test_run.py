@@ -80,7 +80,7 @@ TWO_TASKS = "from kubedag import DAG, EmptyOperator as E\nwith DAG('d'):\n    a,
     ("name", "text", "flags", "message"),
     [
         ("d.py", "x = 1\ndef (:\n", [], r"d\.py:2: SyntaxError"),
-        ("d.py", "import no_such_package\n", [], r"d\.py:1: ModuleNotFoundError"),
+        ("d.py", "import no_such_package\n", [], r"d\.py:1: No module named"),
         ("d.py", "x = 1\n", [], "defines no DAG"),
         ("d.py", TWO_TASKS.format("b") + "    a >> b >> a\n", [], "cycle"),
         ("d.py", TWO_TASKS.format("a"), [], r"d\.py:3: .*'a'"),
@@ -245,7 +245,7 @@ def test_a_run_that_waits_for_a_retry_says_so_and_why(write):
     )
     done = kubedag("run", path)
     assert done.returncode == 0
-    assert re.search(r"a is retried at 20\S+Z: .*\b1\b", done.stderr), done.stderr
+    assert re.search(r"a waits for its retry at 20\S+Z, after: .*\b1\b", done.stderr), done.stderr
 
 
 def test_a_pool_in_the_same_file_limits_a_local_run(write, tmp_path):

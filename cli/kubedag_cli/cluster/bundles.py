@@ -1,22 +1,29 @@
-"""Getting a code bundle into the bucket, by way of the controller."""
+"""Getting code bundles into the bucket, by way of the controller."""
 
+import asyncio
 import hashlib
+from collections.abc import Collection
 
+from kubedag_cli.cluster.connection import connected
 from kubedag_cli.cluster.writer import Writer
-from kubedag_cli.errors import BadInput
+from kubedag_cli.target import Target
+from kubedag_cli.terminal import note
 from kubedag_controller.cluster.api import Kube
-from kubedag_controller.server.bundle_api import MAX_BUNDLE
 
 
-async def upload(kube: Kube, namespace: str, data: bytes) -> bool:
-    """Whether it had to be sent. A DAG in that namespace can then name it by its SHA-256."""
-    if len(data) > MAX_BUNDLE:
-        raise BadInput(
-            f"the code takes {len(data) / 2**20:.1f} MiB packed, and a bundle holds at most {MAX_BUNDLE >> 20} MiB: "
-            "leave data files out, or put the code in the image"
-        )
-    writer, name = await Writer.of(kube, namespace), f"bundles/{hashlib.sha256(data).hexdigest()}"
-    if (await writer.call("GET", name))["stored"]:
-        return False
-    await writer.call("PUT", name, data)
-    return True
+async def upload(kube: Kube, namespace: str, bundles: Collection[bytes]) -> None:
+    """Sends those that are not there yet. A DAG in that namespace can then name one by its SHA-256."""
+    writer = await Writer.of(kube, namespace)
+    for data in bundles:
+        digest = hashlib.sha256(data).hexdigest()
+        if not (await writer.call("GET", f"bundles/{digest}"))["stored"]:
+            await writer.call("PUT", f"bundles/{digest}", data)
+            note(f"uploaded the code bundle {digest[:12]} ({len(data) / 1024:,.0f} KiB)")
+
+
+def upload_all(target: Target, bundles: Collection[bytes]) -> None:
+    async def send() -> None:
+        async with connected(target) as kube:
+            await upload(kube, kube.namespace, bundles)
+
+    asyncio.run(send())

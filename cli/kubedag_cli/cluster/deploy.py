@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 
 from kubedag.names import slug
 from kubedag_cli import kube_yaml
+from kubedag_cli.cluster.bundles import upload
 from kubedag_cli.cluster.connection import connected, explained, is_not_installed
 from kubedag_cli.compile import Gathered
 from kubedag_cli.errors import BadInput
@@ -50,6 +51,8 @@ async def deploy(
         note(f"warning: deploy applies only DAGs and Pools, and leaves out: {', '.join(sorted(found.others))}")
     async with connected(target) as kube:
         manifests = _placed(found.manifests, target, kube.namespace)
+        if found.bundles and not dry_run:
+            await upload(kube, kube.namespace, found.bundles.values())
         changes: list[_Change] = []
         # Pools first, since a DAG may start as soon as it is there.
         for kind in ("Pool", "DAG"):

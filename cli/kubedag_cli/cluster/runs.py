@@ -50,6 +50,9 @@ class ClusterRun:
                 raise Trouble(f"the run {self.name} was deleted")
             self._run = run
 
+    async def delete(self) -> None:
+        await self._kube.fetch("DELETE", path("dagruns", self.namespace, self.name))
+
     def reader(self) -> RemoteReader:
         self._reader = self._reader or RemoteReader(self._kube, self._run)
         return self._reader

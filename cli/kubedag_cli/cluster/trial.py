@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator
 
 from kubedag.names import label_value, slug
 from kubedag_cli.cluster.actions import create_run
+from kubedag_cli.cluster.bundles import upload
 from kubedag_cli.cluster.connection import connected, explained
 from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.errors import BadInput
-from kubedag_cli.files import FoundDag
+from kubedag_cli.source.dag_file import FoundDag
 from kubedag_cli.target import Target
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Refused, Unreachable, path
@@ -23,6 +24,8 @@ async def running(
     """The copy of the DAG is owned by the run, and so goes when the run does."""
     manifest = _private_copy(dag, env, reuse_pods=reuse_pods)
     async with connected(target._replace(namespace=target.namespace or dag.namespace)) as kube:
+        if dag.bundle:
+            await upload(kube, kube.namespace, [dag.bundle])
         try:
             copy = await kube.call("POST", path("dags", kube.namespace), manifest, query={"fieldValidation": "Strict"})
         except Refused as error:
@@ -44,7 +47,7 @@ async def running(
 
 def _private_copy(dag: FoundDag, env: dict[str, str], *, reuse_pods: bool) -> Body:
     """Trying a file out must not replace the DAG of that name that is deployed, or start its schedule."""
-    spec = dag.manifest()["spec"]
+    spec = dag.manifest["spec"]
     defaults = dict(spec.get("defaults") or {})
     if env:
         defaults["env"] = [*defaults.get("env", ()), *({"name": name, "value": text} for name, text in env.items())]

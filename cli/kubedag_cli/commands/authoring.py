@@ -1,11 +1,11 @@
 """The verbs that start from the user's files."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kubedag_cli.commands.options import Conf, Dag, Json, LogicalDate, PathArgument, finish, targeted
+from kubedag_cli.commands.options import Conf, Dag, Json, LogicalDate, PathArgument, finish, sourced, targeted
+from kubedag_cli.source.options import Source
 from kubedag_cli.target import Target
 
 app = typer.Typer()
@@ -13,9 +13,11 @@ app = typer.Typer()
 
 @app.command()
 @targeted
+@sourced
 def run(
     target: Target,
-    file: Annotated[Path, typer.Argument(help="A Python or YAML file.")],
+    source: Source,
+    path: PathArgument,
     dag: Dag = None,
     task: Annotated[
         str | None, typer.Option(metavar="ID", help="Run only this task, on the inputs of an earlier local run.")
@@ -40,25 +42,35 @@ def run(
     from kubedag_cli.run import Options, run
 
     options = Options(
-        file, dag, task, from_run, conf, logical_date, env or [], cluster, reuse_pods, target, logs, as_json
+        path, source, dag, task, from_run, conf, logical_date, env or [], cluster, reuse_pods, target, logs, as_json
     )
     raise typer.Exit(0 if run(options) else 1)
 
 
 @app.command()
-def check(path: PathArgument, as_json: Json = False) -> None:
-    """Load DAGs and report their problems. Exits 1 if there are any."""
-    from kubedag_cli.compile import check
+@targeted
+@sourced
+def check(target: Target, source: Source, path: PathArgument, as_json: Json = False) -> None:
+    """Say for each file that it loads, or what it needs. Exits 1 if there are problems."""
+    from kubedag_cli.check import check
 
-    raise typer.Exit(0 if check(path, as_json=as_json) else 1)
+    raise typer.Exit(0 if check(path, source, as_json=as_json) else 1)
 
 
 @app.command("compile")
-def compile_(path: PathArgument, dag: Dag = None) -> None:
-    """Print DAG and Pool resources, ready for kubectl apply."""
+@targeted
+@sourced
+def compile_(
+    target: Target,
+    source: Source,
+    path: PathArgument,
+    dag: Dag = None,
+    upload: Annotated[bool, typer.Option("--upload", help="Send code bundles to the cluster.")] = False,
+) -> None:
+    """Print DAG and Pool resources, ready for kubectl apply. Exits 1 if some files are left out."""
     from kubedag_cli.compile import compile_manifests
 
-    compile_manifests(path, dag)
+    raise typer.Exit(0 if compile_manifests(path, source, dag, target if upload else None) else 1)
 
 
 @app.command("next")
@@ -80,8 +92,10 @@ def next_(
 
 @app.command()
 @targeted
+@sourced
 def deploy(
     target: Target,
+    source: Source,
     path: PathArgument,
     prune: Annotated[bool, typer.Option("--prune", help="Delete the project's DAGs that are no longer here.")] = False,
     project: Annotated[
@@ -95,5 +109,4 @@ def deploy(
     from kubedag_cli.cluster.deploy import deploy
     from kubedag_cli.compile import gather
 
-    # Files are loaded outside the event loop, since one may start a loop of its own.
-    finish(deploy(target, gather(path), project=project, prune=prune, dry_run=dry_run, as_json=as_json))
+    finish(deploy(target, gather(path, source), project=project, prune=prune, dry_run=dry_run, as_json=as_json))

@@ -10,9 +10,10 @@ import typer
 
 from kubedag_cli.commands import completion
 from kubedag_cli.errors import BadInput
+from kubedag_cli.source.options import Source
 from kubedag_cli.target import Target
 
-PathArgument = Annotated[Path, typer.Argument(help="A Python or YAML file, or a folder of them.")]
+PathArgument = Annotated[Path, typer.Argument(help="A Python or YAML file, or a project's folder.")]
 DagArgument = Annotated[str, typer.Argument(help="A DAG's id or resource name.", autocompletion=completion.dags)]
 RunArgument = Annotated[
     str, typer.Argument(help="A run, or a DAG for its latest run.", autocompletion=completion.dags_and_runs)
@@ -31,6 +32,17 @@ Index = Annotated[
 Local = Annotated[bool, typer.Option("--local", help="Look among the runs made on this machine.")]
 Everywhere = Annotated[bool, typer.Option("--all-namespaces", "-A", help="List those of every namespace.")]
 
+ImportPaths = Annotated[
+    list[Path] | None, typer.Option("--path", metavar="FOLDER", help="One more folder that the DAGs import from.")
+]
+Image = Annotated[str | None, typer.Option("--image", metavar="IMAGE", help="For the tasks that name no image.")]
+CodeInImage = Annotated[
+    str | None, typer.Option(metavar="FOLDER", help="Ship no code: the image holds PATH's folder at this place.")
+]
+ParseInImage = Annotated[
+    bool, typer.Option("--parse-in-image", help="Load the files on the cluster, in the tasks' image.")
+]
+
 Namespace = Annotated[
     str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Default: that of the kube context.")
 ]
@@ -38,6 +50,12 @@ Context = Annotated[str | None, typer.Option(metavar="NAME", help="A kube contex
 Kubeconfig = Annotated[str | None, typer.Option(metavar="FILE", help="Default: $KUBECONFIG, or ~/.kube/config.")]
 
 _TARGET_FLAGS = {"namespace": Namespace, "context": Context, "kubeconfig": Kubeconfig}
+_SOURCE_FLAGS = {
+    "import_paths": ImportPaths,
+    "image": Image,
+    "code_in_image": CodeInImage,
+    "parse_in_image": ParseInImage,
+}
 
 
 def targeted(verb: Callable[..., None]) -> Callable[..., None]:
@@ -48,9 +66,33 @@ def targeted(verb: Callable[..., None]) -> Callable[..., None]:
         target = Target(*(arguments.pop(name) for name in _TARGET_FLAGS))
         verb(target=target, **arguments)
 
-    parameters = [each for each in inspect.signature(verb).parameters.values() if each.name != "target"]
-    for name, flag in _TARGET_FLAGS.items():
-        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag))
+    return _with_flags(command, verb, "target", _TARGET_FLAGS)
+
+
+def sourced(verb: Callable[..., None]) -> Callable[..., None]:
+    """Gives a targeted verb the flags about a project, which it receives as its parameter `source`."""
+
+    @functools.wraps(verb)
+    def command(
+        import_paths: list[Path] | None,
+        image: str | None,
+        code_in_image: str | None,
+        parse_in_image: bool,
+        **arguments: Any,
+    ) -> None:
+        parse_on = arguments["target"] if parse_in_image else None
+        verb(source=Source(tuple(import_paths or ()), image, code_in_image, parse_on), **arguments)
+
+    return _with_flags(command, verb, "source", _SOURCE_FLAGS)
+
+
+def _with_flags(
+    command: Callable[..., None], verb: Callable[..., None], instead_of: str, flags: dict[str, Any]
+) -> Callable[..., None]:
+    parameters = [each for each in inspect.signature(verb).parameters.values() if each.name != instead_of]
+    for name, flag in flags.items():
+        default = False if flag.__origin__ is bool else None
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=flag))
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     return command

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from kubedag_controller.resources.base import Duration, Json, JsonObject, Model, Moment
-from kubedag_controller.resources.code import Code
+from kubedag_controller.resources.code import Code, Packaging
 from kubedag_controller.resources.pod import PodOptions
 from kubedag_controller.resources.schedule import Scheduling
 
@@ -150,7 +150,7 @@ class Task(Expandable, TaskOptions):
     )
 
 
-class DagSpec(Scheduling):
+class DagSpec(Packaging, Scheduling):
     dag_id: Id | None = Field(None, description="The id that tasks see. Default: the resource's name.")
     description: str | None = Field(None, description="What it does, for people.")
     tags: list[str] = Field([], description="Words to find it by.")

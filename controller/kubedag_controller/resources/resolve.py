@@ -4,7 +4,6 @@ import graphlib
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import PurePosixPath
 from typing import Any
 
 from kubedag_controller.resources.dag import DagSpec, Group, Task, TaskOptions
@@ -91,12 +90,9 @@ class _Outline:
             # A null default that does not fit is how Airflow DAGs ask every run for a value.
             if param.default is not None:
                 yield from misfits(param, param.default)
-        if code := self.spec.code:
-            for name in (code.file, *code.sources):
-                if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
-                    yield f"code: {name!r} must be a relative path that stays inside its folder"
-            if code.folder is None and code.file not in code.sources:
-                yield f"code: {code.file!r} is not among the sources"
+        if self.spec.code:
+            yield from self.spec.code.problems()
+        yield from self.spec.requirement_problems()
 
     def _item_problems(self, item: Task | Group) -> Iterator[str]:
         yield from shape_problems(item)

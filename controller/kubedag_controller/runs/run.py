@@ -110,7 +110,7 @@ class Run:
     @cached_property
     def info(self) -> RunInfo:
         if self.spec.code:
-            spec = {"code": self.spec.code.dump()}
+            spec = self.spec.model_dump(mode="json", exclude_defaults=True, include={"code", "requirements"})
         else:
             left_out: Any = {"defaults": True, "tasks": {"__all__": set(PodOptions.model_fields)}}
             spec = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)

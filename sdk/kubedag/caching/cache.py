@@ -111,9 +111,11 @@ class Cache:
         self._files = set(files.values())
         yield "the task's spec", spec
         yield "the code", sorted((name, code.file_digest(path)) for name, path in files.items())
+        shipped = self._run["spec"].get("code") or {}
+        yield "the files that came with the DAG", [shipped.get("bundle"), sorted(shipped.get("sources", {}).items())]
         yield "the installed packages", code.installation()
         # A script may read these at any time, and nothing would tell, so to name one is to depend on them.
-        own = (path for path in self._files if path.is_file() and (is_yaml or path.is_relative_to(dag.folder)))
+        own = (path for path in self._files if path.is_file() and (is_yaml or path.is_relative_to(code.root_of(dag))))
         names_run = any(RUN_PREFIX in text for text in contents([fields, spec]) if isinstance(text, str))
         names_run = names_run or any(RUN_PREFIX.encode() in path.read_bytes() for path in own)
         yield "the environment", environment(with_run=names_run)

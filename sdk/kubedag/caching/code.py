@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kubedag.compiler.sources import sources_of
 from kubedag.definitions.dag import DAG
+from kubedag.layout import HOME_FOLDERS
 from kubedag.loading import files_in
 from kubedag.version import __version__
 
@@ -39,11 +40,17 @@ def file_digest(path: str | Path) -> str | None:
         return None
 
 
+def root_of(dag: DAG) -> Path:
+    return dag.layout.root if dag.layout else Path(dag.folder)
+
+
 def dag_files(dag: DAG, template_endings: Collection[str]) -> dict[str, Path]:
     """By names that do not depend on where the DAG's folder is. Data files beside the code are no part of it."""
-    files = {name: Path(dag.folder, name) for name in sources_of(dag)}
+    files = {name: root_of(dag) / name for name in sources_of(dag)}
     endings = (*_ENDINGS, *template_endings)
-    for position, folder in enumerate(dag.template_folders):
+    home = dag.layout and dag.layout.home
+    shared = [home / name for name in HOME_FOLDERS] if home else []
+    for position, folder in enumerate([*dag.template_folders, *shared]):
         found = list(islice(files_in(folder), MAX_FILES + 1))
         if len(found) > MAX_FILES:
             raise OSError(f"{folder} holds more than {MAX_FILES} files")

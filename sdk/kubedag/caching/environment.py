@@ -4,7 +4,10 @@ import os
 import re
 
 RUN_PREFIX = "AIRFLOW_CTX_"
-_OF_THE_POD = re.compile(r"HOSTNAME|TMPDIR|PWD|OLDPWD|SHLVL|_|KUBEDAG_(URL|TOKEN_FILE|PATIENCE)")
+_OF_THE_POD = re.compile(
+    r"HOSTNAME|TMPDIR|PWD|OLDPWD|SHLVL|_|KUBEDAG_(URL|TOKEN_FILE|PATIENCE)"
+    r"|AIRFLOW_HOME|AIRFLOW__CORE__(DAGS|PLUGINS)_FOLDER"
+)
 
 
 def environment(*, with_run: bool) -> list[tuple[str, str]]:

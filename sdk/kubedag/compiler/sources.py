@@ -1,32 +1,93 @@
-"""Finds the files that must travel with a DAG: its own, the modules beside it that it imports, and its templates."""
+"""Finds the files that must travel with a DAG: its own, the modules that it imports, its templates and its data."""
 
 import ast
+import contextlib
+import functools
+import glob
 import os
+import re
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kubedag.definitions.dag import DAG
 from kubedag.definitions.nesting import contents
 from kubedag.definitions.references import Collection
+from kubedag.layout import Layout
+from kubedag.templating.plugins import plugin_files
+
+_FINDS_FILES = re.compile(
+    rb"__file__|__path__|AIRFLOW_HOME|(?i:dags_folder|plugins_folder)|\.(folder|fileloc)\b|get_template"
+    rb"|import_module|import_string|__import__|pkgutil|importlib"
+)
+_JOINS = ("join", "joinpath", "Path", "PurePath", "with_name", "glob", "rglob", "listdir", "open")
+_PATH_LIKE = re.compile(r"[^\0\n]{1,250}")
+_IMPORTS = ("import_module", "import_string", "__import__")
+_SCRIPTS = (".sql", ".sh", ".bash")
+
+
+@dataclass
+class Needs:
+    sure: set[Path] = field(default_factory=set)
+    """The DAG does not work without these."""
+    likely: set[Path] = field(default_factory=set)
+    """Files and folders that its code names."""
+    open_ended: bool = False
+    """Whether its code may work out the names of others as it runs."""
+
+
+def needs_of(dag: DAG, loaded: Iterable[Path] = (), added: Iterable[Path] = ()) -> Needs:
+    """`loaded` are modules that importing it was seen to run, and `added` what it put on `sys.path`."""
+    file = Path(dag.fileloc).absolute()
+    layout = dag.layout or Layout(file.parent)
+    folders = [*added, *layout.import_folders(file)]
+    backends = {owner.xcom_backend for owner in (dag, *dag.tasks) if owner.xcom_backend}
+    needs = Needs({file, *loaded, *(each for name in backends for each in files_of(name, folders))})
+    templates = _templates(dag, needs)
+    modules = with_imports(needs.sure, folders)
+    if layout.home and any(b"macros" in each.read_bytes() for each in (*modules, *templates)):
+        modules = with_imports([*modules, *plugin_files(layout.home / "plugins")], folders)
+    needs.sure |= templates
+    # An import inside a function may never be reached, or be one that is allowed to fail.
+    needs.likely |= modules - needs.sure
+    needs.likely.update(_tidy(each) for each in dag.template_folders if _tidy(each) not in file.parents)
+    _add_named(needs, modules, layout)
+    return needs
+
+
+def written_needs(file: Path, layout: Layout) -> Needs:
+    """What reading a file tells, without loading it."""
+    modules = with_imports([file], layout.import_folders(file))
+    needs = Needs({file}, modules - {file})
+    _add_named(needs, modules, layout)
+    return needs
+
+
+def _add_named(needs: Needs, modules: Iterable[Path], layout: Layout) -> None:
+    for module in modules:
+        finds_files = bool(_FINDS_FILES.search(module.read_bytes()))
+        needs.open_ended |= finds_files
+        needs.likely.update(_named_by(module, layout, upwards=finds_files))
 
 
 def sources_of(dag: DAG) -> dict[str, str]:
-    """Their text, by path from the DAG's folder."""
-    folder = Path(dag.folder)
-    texts = _modules(dag, folder) | _templates(dag, folder)
-    return dict(sorted((path.relative_to(folder).as_posix(), text) for path, text in texts.items()))
+    """The text of its modules and templates, by path from its project's root."""
+    root = dag.layout.root if dag.layout else Path(dag.folder)
+    needs = needs_of(dag)
+    files = sorted(needs.sure | {each for each in needs.likely if each.suffix == ".py"})
+    inside = (file for file in files if file.is_relative_to(root) and file.is_file())
+    return {file.relative_to(root).as_posix(): content_of(file).decode(errors="replace") for file in inside}
 
 
-def _modules(dag: DAG, folder: Path) -> dict[Path, str]:
-    backends = {owner.xcom_backend for owner in (dag, *dag.tasks) if owner.xcom_backend}
-    pending = [Path(dag.fileloc).absolute(), *(file for name in backends for file in _files_of(name, folder))]
-    texts: dict[Path, str] = {}
-    for file in pending:
-        if file not in texts:
-            texts[file] = _read_python(file)
-            pending += _imported_by(file, texts[file], folder)
-    return texts
+def content_of(file: Path) -> bytes:
+    """Code as UTF-8 with plain line ends, however it was saved. Data stays as it is."""
+    with contextlib.suppress(SyntaxError, UnicodeError):
+        if file.suffix == ".py":
+            return _read_python(file).encode()
+        if file.suffix in _SCRIPTS:
+            return file.read_text(encoding="utf-8-sig").encode()
+    return file.read_bytes()
 
 
 def _read_python(file: Path) -> str:
@@ -38,45 +99,134 @@ def _read_python(file: Path) -> str:
     return "".join(lines)
 
 
-def _imported_by(file: Path, text: str, folder: Path) -> Iterator[Path]:
+def tree_of(file: Path) -> ast.Module:
+    """Empty if it does not parse: whatever imports the file will say what is wrong."""
+    return _parsed(file.read_bytes())
+
+
+@functools.lru_cache(maxsize=512)
+def _parsed(source: bytes) -> ast.Module:
     try:
-        tree = ast.parse(text)
-    except SyntaxError:  # Only a task imports it, or the DAG would not have loaded. That task will say what is wrong.
-        return
-    for node in ast.walk(tree):
-        match node:
-            case ast.Import(names):
-                for alias in names:
-                    yield from _files_of(alias.name, folder)
-            case ast.ImportFrom(module, names, level):
-                start = file.parents[level - 1] if level else folder
-                for alias in names if start.is_relative_to(folder) else ():
-                    yield from _files_of(f"{module}.{alias.name}" if module else alias.name, start)
-            case ast.Call(ast.Name("import_module") | ast.Attribute(attr="import_module"), [ast.Constant(str(name))]):
-                yield from _files_of(name, folder)
+        return ast.parse(source)
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
 
 
-def _files_of(dotted: str, start: Path) -> Iterator[Path]:
-    """Every file that importing the name would run. Its last parts may be attributes rather than modules."""
-    for part in filter(None, dotted.split(".")):
-        start /= part
-        yield from (file for file in (start / "__init__.py", start.with_name(f"{part}.py")) if file.is_file())
+def with_imports(files: Iterable[Path], folders: list[Path]) -> set[Path]:
+    """These modules, and all in the folders that they import, at any depth."""
+    pending, found = list(files), set()
+    for file in pending:
+        if file not in found:
+            found.add(file)
+            pending += (each for node in ast.walk(tree_of(file)) for each in imported_by(node, file, folders))
+    return found
 
 
-def _templates(dag: DAG, folder: Path) -> dict[Path, str]:
+def imported_by(node: ast.AST, file: Path, folders: list[Path]) -> Iterator[Path]:
+    """The modules in the folders that one statement or call of a file imports."""
+    match node:
+        case ast.Import(names):
+            for alias in names:
+                yield from files_of(alias.name, folders)
+        case ast.ImportFrom(module, names, level) if level < len(file.parts):
+            starts = [file.parents[level - 1]] if level else folders
+            for alias in names:
+                yield from files_of(f"{module}.{alias.name}" if module else alias.name, starts)
+        case ast.Call(ast.Name(called) | ast.Attribute(attr=called), [first, *_]) if called in _IMPORTS:
+            pattern = _pattern(first)
+            yield from files_of(pattern.rpartition(".")[0] if "*" in pattern else pattern, folders)
+            if "*" in pattern and pattern[0] not in "*.":
+                yield from (each for start in folders for each in _matches(start, pattern.replace(".", "/") + ".py"))
+
+
+def files_of(dotted: str, folders: Iterable[Path]) -> Iterator[Path]:
+    """Every file that importing the name may run. Its last parts may be attributes rather than modules."""
+    for start in folders:
+        for part in filter(str.isidentifier, dotted.split(".")):
+            start /= part
+            yield from filter(os.path.isfile, (start / "__init__.py", start.with_name(f"{part}.py")))
+
+
+def _named_by(module: Path, layout: Layout, *, upwards: bool) -> Iterator[Path]:
+    """What the paths that are written in a module lead to, from wherever they might start."""
+    starts = [module.parent, *filter(None, (layout.dags, layout.home))]
+    if upwards:
+        starts += [folder for folder in module.parents if folder.is_relative_to(layout.root)]
+    for pattern, is_path in _patterns(tree_of(module)):
+        # A bare `*` or `..` would take the whole folder, and a plain word may be anything.
+        if not _PATH_LIKE.fullmatch(pattern) or not re.search(r"\w", pattern):
+            continue
+        if moved := layout.relocated(pattern):
+            yield moved
+        elif is_path or ("*" not in pattern and re.search(r"\w[./]\w", pattern)):
+            # A path that starts with something computed is taken to start at a folder.
+            relative = pattern.removeprefix("*/").lstrip("/") if is_path else pattern
+            for start in dict.fromkeys(starts) if not relative.startswith("/") else ():
+                yield from (each for each in _matches(start, relative) if each not in module.parents)
+
+
+def _patterns(node: ast.AST) -> Iterator[tuple[str, bool]]:
+    """The texts in some code as glob patterns, each with whether it is plainly used as a path."""
+    if parts := _joined(node):
+        known = list(map(_pattern, parts))
+        while known and known[0] == "*":
+            known.pop(0)
+        yield "/".join(known), True
+        inner: Iterable[ast.AST] = (part for part in parts if _pattern(part) == "*")
+    elif isinstance(node, ast.expr) and (pattern := _pattern(node)) != "*":
+        yield pattern, pattern.startswith("*/")
+        inner = () if isinstance(node, ast.Constant) else ast.iter_child_nodes(node)
+    else:
+        inner = ast.iter_child_nodes(node)
+    for child in inner:
+        yield from _patterns(child)
+
+
+def _joined(node: ast.AST) -> list[ast.expr]:
+    """The parts of `a / b` or `os.path.join(a, b)`."""
+    match node:
+        case ast.BinOp(left, ast.Div(), right):
+            return [*(_joined(left) or [left]), right]
+        case ast.Call(ast.Name(called) | ast.Attribute(attr=called), [first, *rest]) if called in _JOINS:
+            before = _joined(node.func.value) if isinstance(node.func, ast.Attribute) else []
+            return [*before, *(_joined(first) or [first]), *(() if called == "open" else rest)]
+    return []
+
+
+def _pattern(node: ast.expr) -> str:
+    """With `*` for whatever is computed."""
+    match node:
+        case ast.Constant(str(text)):
+            return glob.escape(text).replace("[*]", "*")
+        case ast.JoinedStr(values):
+            return re.sub(r"\*+", "*", "".join(map(_pattern, values)))
+        case ast.BinOp(left, ast.Add(), right):
+            return re.sub(r"\*+", "*", _pattern(left) + _pattern(right))
+    return "*"
+
+
+def _matches(start: Path, pattern: str) -> Iterator[Path]:
+    return (_tidy(start / name) for name in glob.iglob(pattern, root_dir=start))  # noqa: PTH207 (It takes any text.)
+
+
+def _tidy(path: str | Path) -> Path:
+    return Path(os.path.normpath(path))
+
+
+def _templates(dag: DAG, needs: Needs) -> set[Path]:
     pending = list(_named_templates(dag))
-    texts: dict[Path, str] = {}
+    found: set[Path] = set()
     for name in pending:
+        needs.open_ended |= name is None
         # `os.path.isfile`, unlike `Path.is_file`, takes a script too long to be a name as simply no file.
-        candidates = (Path(os.path.normpath(f"{base}/{name}")) for base in dag.template_folders)
-        file = next(filter(os.path.isfile, candidates), None)
-        if file is not None and file.is_relative_to(folder) and file not in texts:
-            texts[file] = file.read_text(encoding="utf-8-sig")
-            pending += _included_by(texts[file], dag)
-    return texts
+        file = next(filter(os.path.isfile, (_tidy(f"{base}/{name}") for base in dag.template_folders)), None)
+        if name and file and file not in found:
+            found.add(file)
+            pending += _included_by(file.read_text(encoding="utf-8-sig", errors="replace"), dag)
+    return found
 
 
-def _named_templates(dag: DAG) -> Iterator[str]:
+def _named_templates(dag: DAG) -> Iterator[str | None]:
     for task in dag.tasks:
         sources = task.expansion.sources if task.expansion else []
         written = [list(source.written) for source in sources if isinstance(source, Collection)]
@@ -85,17 +235,20 @@ def _named_templates(dag: DAG) -> Iterator[str]:
             # The function gives its script only when it runs, but a file's name is likely among its constants.
             written.append(list(vars(task)["python_callable"].__code__.co_consts))
             endings = (".sh", ".bash")
+        if endings and len(written) < len(sources):
+            yield None
         for text in contents([task.templated_values(), written]):
             if isinstance(text, str):
                 yield from [text] if text.endswith(endings) else _included_by(text, dag)
 
 
-def _included_by(template: str, dag: DAG) -> list[str]:
+def _included_by(template: str, dag: DAG) -> list[str | None]:
+    """None for a name that is computed."""
     if "{%" not in template:
         return []
     import jinja2.meta
 
     try:
-        return list(filter(None, jinja2.meta.find_referenced_templates(dag.get_template_env().parse(template))))
+        return list(jinja2.meta.find_referenced_templates(dag.get_template_env().parse(template)))
     except jinja2.TemplateSyntaxError:  # The task that renders it will say so.
         return []

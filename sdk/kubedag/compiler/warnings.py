@@ -5,7 +5,6 @@ import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 from kubedag.definitions.dag import DAG, KEPT
@@ -43,9 +42,6 @@ def refusals_for(dag: DAG) -> list[str]:
 
 def _about_dag(dag: DAG) -> Iterator[str]:
     yield from (f"{name} is not acted on yet" for name, harmless in KEPT.items() if getattr(dag, name) != harmless)
-    for folder in dag.template_folders:
-        if not folder.resolve().is_relative_to(Path(dag.folder).resolve()):
-            yield f"template_searchpath {folder} is outside the DAG's folder, so its files must be in the image"
     for name in dag.params:
         param = dag.params.get_param(name)
         if param.has_value and (misfit := param.misfit(param.value)):

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from kubedag.decorators.task import TaskDecorators
     from kubedag.definitions.node import TaskNode
+    from kubedag.layout import Layout
     from kubedag.testing import FinishedRun
 
 KEPT: Final[Mapping[str, Any]] = {"access_control": None, "allowed_run_types": None}
@@ -76,6 +77,7 @@ class DAG(OwnOptions):
         xcom_text_keys: bool | None = None,
         disruption_retries: int | None = None,
         pod: Mapping[str, Any] | None = None,
+        requirements: str | Path | Iterable[str | Path] | None = None,
         schedule_interval: Any = NOTSET,
         timetable: Any = None,
         concurrency: int | None = None,
@@ -127,6 +129,8 @@ class DAG(OwnOptions):
         self.on_failure_callback = on_failure_callback
         own = {"reuse_pods": reuse_pods, "xcom_backend": xcom_backend, "disruption_retries": disruption_retries}
         configure(self, {**own, "pod": pod})
+        self.requirements = [str(each) for each in as_list(requirements)]
+        """What pip is to install, or requirements files by their paths from the DAG's folder."""
 
         self.template_searchpath = [str(folder) for folder in as_list(template_searchpath)]
         self.template_undefined = template_undefined
@@ -136,7 +140,10 @@ class DAG(OwnOptions):
         self.render_template_as_native_obj = render_template_as_native_obj
 
         caller = _caller()
-        self.fileloc = caller.f_code.co_filename
+        self.fileloc = self.built_in = caller.f_code.co_filename
+        self.built_at = caller.f_lineno
+        self.layout: Layout | None = None
+        """Of its project. Loading sets it, and points `fileloc` at the loaded file even if a factory built the DAG."""
         # Airflow 3 dropped `execution_date` and its kin. Only a file that imports its SDK is sure not to expect them.
         self.lists_airflow_2_keys = self.is_from_airflow_2 or not _imports(caller, "airflow.sdk")
         self.xcom_text_keys = _is_written_for_airflow(caller) if xcom_text_keys is None else xcom_text_keys
@@ -166,12 +173,18 @@ class DAG(OwnOptions):
 
     @property
     def relative_fileloc(self) -> str:
-        return Path(self.fileloc).name
+        file, dags = Path(self.fileloc), self.layout and self.layout.dags
+        return file.relative_to(dags).as_posix() if dags and file.is_relative_to(dags) else file.name
 
     @property
     def template_folders(self) -> list[Path]:
-        """Where template files are looked for. Relative search paths start at the DAG's own folder."""
-        return [Path(self.folder, each) for each in (".", *self.template_searchpath)]
+        """Where template files are looked for. Relative search paths start at the DAG's folder, or else at its home."""
+        folders = [Path(self.folder)]
+        for each in self.template_searchpath:
+            folders.append(Path(self.folder, each))
+            if self.layout and self.layout.home:
+                folders.append(self.layout.relocated(each) or self.layout.home / each)
+        return list(dict.fromkeys(folders))
 
     @property
     def timezone(self) -> tzinfo:

@@ -1,0 +1,1 @@
+"""From a folder of the user's to DAGs and the code that travels with them."""

@@ -1,0 +1,232 @@
+"""Imports Python DAG files, each in its own process, and gives what was found as plain data."""
+
+import ast
+import contextlib
+import faulthandler
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Final, NamedTuple, TypedDict
+
+from kubedag.compiler import compile_dag
+from kubedag.compiler.sources import needs_of, tree_of
+from kubedag.definitions.dag import DAG
+from kubedag.layout import Layout
+from kubedag.loading import LoadError, load_file, place_of
+from kubedag.tracebacks import format_traceback, summarize
+from kubedag_cli.errors import BadInput
+from kubedag_cli.source.isolation import Died, in_forks
+from kubedag_cli.source.options import Depth
+from kubedag_cli.source.problems import Problem, problem_for
+
+TIMEOUT: Final = "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT"
+_GRACE: Final = 5
+
+
+class Job(NamedTuple):
+    file: Path
+    layout: Layout
+    boundary: Path
+
+
+class ParsedDag(TypedDict):
+    dag_id: str
+    built_in: str
+    line: int | None
+    spec: dict[str, Any]
+    warnings: list[str]
+    refusals: list[str]
+    sure: list[str]
+    likely: list[str]
+    open_ended: bool
+
+
+class Parsed(TypedDict):
+    dags: list[ParsedDag]
+    problems: list[dict[str, Any]]
+
+
+class _Overdue(BaseException):
+    """No `Exception`, so that a loop which retries on any error does not swallow it."""
+
+
+def parse_all(jobs: Sequence[Job], depth: Depth) -> list[Parsed]:
+    try:
+        seconds = float(os.environ.get(TIMEOUT, 30))
+    except ValueError:
+        raise BadInput(f"{TIMEOUT} must be a number of seconds") from None
+    results = in_forks(partial(_parse, job, depth, seconds) for job in jobs)
+    return [_of_death(result) if isinstance(result, Died) else result for result in results]
+
+
+def _of_death(death: Died) -> Parsed:
+    how = f"was killed by {signal.Signals(-death.code).name}" if death.code < 0 else f"exited with code {death.code}"
+    return {"dags": [], "problems": [vars(Problem(f"The process that was loading the file {how}"))]}
+
+
+def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
+    dags: list[ParsedDag] = []
+    problems: list[Problem] = []
+    watch = _Watch(job, opens=depth != "graph")
+    loaded: list[DAG] = []
+    installed = False
+    try:
+        installed = _install_written_requirements(job.file)
+        with _time_limit(seconds):
+            loaded = load_file(job.file, job.layout)
+    except LoadError as error:
+        assert error.__cause__
+        problems.append(problem_for(error.__cause__, error.message, job.file, error.file, error.line, error.traceback))
+    except _Overdue as error:
+        message = f"Loading took more than {seconds:g} s. Move slow work into tasks, or raise {TIMEOUT}"
+        problems.append(problem_for(error, message, job.file, *place_of(error, job.file, job.layout.root)))
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        problems.append(problem_for(error, summarize(error), job.file, *place_of(error, job.file, job.layout.root)))
+    watch.stop()
+    for dag in loaded:
+        try:
+            dags.append(_described(dag, None if depth == "graph" else watch))
+        except Exception as error:
+            message = f"DAG {dag.dag_id!r}: {summarize(error)}"
+            problems.append(problem_for(error, message, job.file, str(job.file), None, format_traceback(error)))
+    if depth == "migration":
+        from kubedag_cli.source.obstacles import obstacles
+
+        own_image = any(
+            "image" in each for dag in dags for each in (dag["spec"].get("defaults", {}), *dag["spec"]["tasks"])
+        )
+        own_image |= any(dag.requirements for dag in loaded) and not installed
+        folders = [*watch.added, *job.layout.import_folders(job.file)]
+        problems = obstacles(job.file, folders, problems, own_image=own_image)
+    return {"dags": dags, "problems": [vars(problem) for problem in problems]}
+
+
+def _described(dag: DAG, watch: "_Watch | None") -> ParsedDag:
+    compiled = compile_dag(dag)
+    found: ParsedDag = {
+        "dag_id": dag.dag_id,
+        "built_in": dag.built_in,
+        "line": dag.built_at if dag.built_in == dag.fileloc else None,
+        "spec": compiled.spec,
+        "warnings": compiled.warnings,
+        "refusals": compiled.refusals,
+        "sure": [],
+        "likely": [],
+        "open_ended": False,
+    }
+    packages: list[Path] = []
+    if dag.requirements:
+        from kubedag.requirements import lines_of, local_paths
+
+        found["spec"]["requirements"] = lines = list(lines_of(dag.requirements, Path(dag.folder)))
+        packages = local_paths(lines, Path(dag.folder))
+        for missing in (path for path in packages if not path.exists()):
+            raise FileNotFoundError(f"its requirements name {missing}, which does not exist")
+    if watch:
+        needs = needs_of(dag, watch.modules, watch.added)
+        sure = needs.sure | watch.opened | set(filter(Path.is_file, packages))
+        found["sure"] = sorted(str(path) for path in sure if watch.is_own(path))
+        found["likely"] = sorted(str(path) for path in {*needs.likely, *packages} - sure if watch.is_own(path))
+        found["open_ended"] = needs.open_ended
+        for path in sorted(each for each in sure | needs.likely if each.exists() and not watch.is_own(each)):
+            found["warnings"].append(f"{path} is outside the project, so it must be in the image")
+    return found
+
+
+class _Watch:
+    """Sees what loading a file imports and reads, however it works out the names."""
+
+    def __init__(self, job: Job, *, opens: bool) -> None:
+        self._job = job
+        self._path, self._modules = set(sys.path), set(sys.modules)
+        self._seen: set[str] | None = set()
+        self._written: set[str] = set()
+        self.added: list[Path] = []
+        self.modules: set[Path] = set()
+        self.opened: set[Path] = set()
+        if opens:
+            sys.addaudithook(self._note)
+
+    def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and self._seen is not None and isinstance(arguments[0], str | os.PathLike):
+            is_read = not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            (self._seen if is_read else self._written).add(os.path.abspath(arguments[0]))  # noqa: PTH100 (It drops `..`.)
+
+    def stop(self) -> None:
+        seen, self._seen = (self._seen or set()) - self._written, None
+        layout, usual = self._job.layout, self._job.layout.import_folders(self._job.file)
+        entries = (str(entry) for entry in sys.path if entry not in self._path)
+        folders = (
+            layout.relocated(entry) or Path(os.path.normpath((layout.home or Path.cwd()) / entry)) for entry in entries
+        )
+        self.added = [folder for folder in folders if folder not in usual and not _is_library(folder)]
+        starts = tuple(f"{folder}/" for folder in (*self.added, *usual))
+        for name in sys.modules.keys() - self._modules:
+            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+            path = Path(os.path.normpath(file)) if isinstance(file, str) else None
+            if path and str(path).startswith(starts) and path.is_file() and not _is_library(path):
+                self.modules.add(path)
+        for path in map(Path, seen):
+            if path.suffix not in (".py", ".pyc") and path.is_file() and self.is_own(path):
+                self.opened.add(path)
+
+    def is_own(self, path: Path) -> bool:
+        """A folder that the file has put on `sys.path` counts if it is near enough to be found from `__file__`."""
+        near = self._job.boundary.parent
+        homes = [
+            self._job.boundary,
+            *(each for each in self.added if each.is_relative_to(near) and near.parent != near),
+        ]
+        return any(map(path.is_relative_to, homes)) and not _is_library(path)
+
+
+def _is_library(path: Path) -> bool:
+    own = Path(sys.modules["kubedag"].__path__[0])
+    in_python = any(path.is_relative_to(Path(prefix, "lib")) for prefix in (sys.prefix, sys.base_prefix))
+    return in_python or path.is_relative_to(own) or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def _install_written_requirements(file: Path) -> bool:
+    """Whether there were any. The file may import them before it gets to its DAG, so they are read from its text."""
+    if b"requirements" not in file.read_bytes():
+        return False
+    from kubedag.requirements import activate, lines_of
+
+    tree, installed = tree_of(file), False
+    constants = {ast.unparse(each.targets[0]): each.value for each in tree.body if isinstance(each, ast.Assign)}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(func=ast.Name("DAG" | "dag") | ast.Attribute(attr="DAG" | "dag"), keywords=keywords):
+                for value in (keyword.value for keyword in keywords if keyword.arg == "requirements"):
+                    try:
+                        given = ast.literal_eval(constants.get(ast.unparse(value), value))
+                    except ValueError:
+                        continue
+                    given = given if isinstance(given, list | tuple) else filter(None, [given])
+                    if lines := list(lines_of(map(str, given), file.parent)):
+                        activate(lines, file.parent, spare=Path(tempfile.mkdtemp(prefix="kubedag-")))
+                        installed = True
+    return installed
+
+
+@contextlib.contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        raise _Overdue
+
+    if seconds > 0:
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        # For code that the signal cannot interrupt.
+        faulthandler.dump_traceback_later(seconds + _GRACE, exit=True, file=2)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        faulthandler.cancel_dump_traceback_later()

@@ -1,0 +1,189 @@
+"""Decides which files travel with a DAG, and how: as text in its resource, or in a bundle."""
+
+import functools
+import hashlib
+import io
+import os
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Final
+
+from kubedag.compiler.sources import Needs, content_of, with_imports
+from kubedag.layout import HOME_FOLDERS, Layout
+from kubedag_cli.errors import BadInput
+from kubedag_cli.source import withholding
+from kubedag_cli.source.discovery import is_dag_file, walk
+from kubedag_cli.source.layouts import Project
+
+# kubectl apply copies the whole object into an annotation, and those may take 256 KiB in all.
+MAX_SOURCE_BYTES: Final = 128 * 1024
+MAX_BYTES: Final = 64 * 2**20
+MAX_FILES: Final = 50_000
+
+_content = functools.cache(content_of)
+
+
+@dataclass
+class Selection:
+    project: Project
+    files: set[Path] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+    size: int = 0
+
+    def add(self, path: Path, *, named: bool = False) -> None:
+        """A file, or all of a folder. What stays behind as a matter of course is mentioned only if it was named."""
+        for file in walk(path, self._stays) if path.is_dir() else [path]:
+            if file not in self.files and file.is_file() and not self._stays(file, named=named and file == path):
+                self._count(file)
+
+    def require(self, file: Path) -> None:
+        reason = withholding.by_place(file, self.project) or self._take(file)
+        if reason == withholding.ENV_FILE:  # Code that loads one goes on without it.
+            self.warnings.append(f"{_shown(file)} is not shipped: {reason}")
+        elif reason:
+            raise BadInput(f"it needs {_shown(file)}, which is not shipped: {reason}")
+
+    def _stays(self, path: Path, *, named: bool = False) -> bool:
+        reason = withholding.by_place(path, self.project)
+        if reason and (named or reason not in (withholding.IGNORED, withholding.EXCLUDED)):
+            self.warnings.append(f"{_shown(path)} is not shipped: {reason}")
+        return reason is not None
+
+    def _count(self, file: Path) -> None:
+        if reason := self._take(file):
+            self.warnings.append(f"{_shown(file)} is not shipped: {reason}")
+
+    def _take(self, file: Path) -> str | None:
+        size = file.stat().st_size
+        if self.size + size > MAX_BYTES or len(self.files) >= MAX_FILES:
+            largest = max([file, *self.files], key=lambda each: each.stat().st_size)
+            raise BadInput(
+                f"its files pass the limit of {MAX_BYTES // 2**20} MiB and {MAX_FILES:,} files; the largest so far is "
+                f"{_shown(largest)} ({largest.stat().st_size / 2**20:.1f} MiB). Leave data out with .gitignore or "
+                "`exclude` under [tool.kubedag], or put the project in the image and give --code-in-image"
+            )
+        if (reason := _secret_in(file)) is None:
+            self.files.add(file)
+            self.size += size
+        return reason
+
+
+@functools.cache
+def _secret_in(file: Path) -> str | None:
+    try:
+        return withholding.by_content(file, _content(file))
+    except OSError as error:
+        return f"it cannot be read ({error.strerror})"
+
+
+def select(project: Project, needs: Needs) -> Selection:
+    """Other DAG files stay out unless this one imports them, so that an edit to one changes no other's manifest."""
+    selection = Selection(project)
+    for each in sorted(needs.sure):
+        selection.require(each)
+    for each in sorted(needs.likely):
+        if not each.is_dir() or each.is_symlink():
+            selection.add(each, named=True)
+    folders = [each for each in sorted(needs.likely) if each.is_dir()]
+    if needs.open_ended and project.is_folder:
+        folders += project_folders(project)
+    for folder in folders:
+        support, warnings = _support_in(folder, project)
+        selection.warnings += warnings
+        for each in support:
+            selection.add(each)
+    for each in _included(project):
+        selection.add(each, named=True)
+    selection.warnings = list(dict.fromkeys(selection.warnings))
+    return selection
+
+
+def project_folders(project: Project) -> list[Path]:
+    layout = project.layout
+    if layout.dags is None:
+        return [layout.root] if project.is_folder and layout.root not in layout.paths else list(layout.paths)
+    beside = (layout.dags.parent / name for name in HOME_FOLDERS)
+    # An import path above the DAGs folder is the whole repository, with its documents and tests.
+    paths = (path for path in layout.paths if path not in layout.dags.parents)
+    return [folder for folder in (layout.dags, *beside, *paths) if folder.is_dir()]
+
+
+def _included(project: Project) -> Iterator[Path]:
+    for pattern in project.settings.include if project.settings else ():
+        assert project.settings
+        if Path(pattern).is_absolute() or not (found := sorted(project.settings.folder.glob(pattern))):
+            raise BadInput(f"[tool.kubedag] includes {pattern!r}, which matches nothing in the project")
+        yield from found
+
+
+@functools.cache
+def _support_in(folder: Path, project: Project) -> tuple[list[Path], list[str]]:
+    """The files of a folder but for DAG files that none of the others imports, and what to say about the rest."""
+    found, layout = Selection(project), project.layout
+    if not found._stays(folder, named=True):
+        found.add(folder)
+    support = {
+        file for file in found.files if not (file.is_relative_to(layout.dags or layout.root) and is_dag_file(file))
+    }
+    modules = [file for file in support if file.suffix == ".py"]
+    return sorted(support | with_imports(modules, layout.import_folders(folder / "_"))), found.warnings
+
+
+def pack(file: Path, selection: Selection) -> tuple[dict[str, Any], bytes | None]:
+    """The spec's `code`, and the bundle that it names if it needs one."""
+    layout = layout_for(file, selection)
+    code, names = layout.as_code(file), names_of(selection.files, layout.root)
+    if (sources := _as_sources(names)) is not None:
+        return code | {"sources": sources}, None
+    # The DAG's own file stays readable, and DAGs that need the same other files then share one bundle.
+    own = _as_sources({code["file"]: file}) or {}
+    digest, data = bundle_of(tuple((name, path) for name, path in names.items() if name not in own))
+    return code | ({"sources": own} if own else {}) | {"bundle": digest}, data
+
+
+def layout_for(file: Path, selection: Selection) -> Layout:
+    """With the lowest root that holds the files, so that it matters little which folder the user named."""
+    layout = selection.project.layout
+    if layout.dags is None and all(each.is_relative_to(file.parent) for each in selection.files):
+        return Layout(file.parent, None, tuple(path for path in layout.paths if file.parent in path.parents))
+    return layout._replace(root=Path(os.path.commonpath([layout.root, *(each.parent for each in selection.files)])))
+
+
+def names_of(files: Iterable[Path], root: Path) -> dict[str, Path]:
+    names = dict(sorted((file.relative_to(root).as_posix(), file) for file in files))
+    for name in names:
+        if name.encode(errors="replace").decode() != name:
+            raise BadInput(f"the name of the file {name!a} is not UTF-8: rename it")
+    return names
+
+
+def _as_sources(names: dict[str, Path]) -> dict[str, str] | None:
+    """None unless they are small, and all text."""
+    if sum(len(_content(path)) + len(name) for name, path in names.items()) > MAX_SOURCE_BYTES:
+        return None
+    try:
+        sources = {name: _content(path).decode() for name, path in names.items()}
+    except UnicodeError:
+        return None
+    return None if any("\0" in text for text in sources.values()) else sources
+
+
+@functools.cache
+def bundle_of(files: tuple[tuple[str, Path], ...]) -> tuple[str, bytes]:
+    """Its SHA-256 and its bytes, which depend on no date, owner or order."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, path in files:
+            member = zipfile.ZipInfo(name)
+            is_program = _content(path).startswith((b"#!", b"\x7fELF"))
+            member.external_attr = (0o100755 if is_program else 0o100644) << 16
+            archive.writestr(member, _content(path), zipfile.ZIP_DEFLATED)
+    if buffer.tell() > MAX_BYTES:
+        raise BadInput(f"its bundle passes the limit of {MAX_BYTES // 2**20} MiB")
+    return hashlib.sha256(buffer.getvalue()).hexdigest(), buffer.getvalue()
+
+
+def _shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -1,0 +1,127 @@
+import hashlib
+import io
+import os
+import random
+import subprocess
+import zipfile
+
+import pytest
+
+from kubedag_cli import kube_yaml
+from kubedag_cli.compile import gather
+from kubedag_cli.errors import BadInput
+from kubedag_cli.source import shipping
+from kubedag_cli.source.options import Source
+from kubedag_runner.bundle import BadBundle, unpack
+from tests.cli.projects import GATHERED, SHOP, lay_out
+from tests.support import Report, kubedag
+
+OPEN_ENDED = "import os\nfrom airflow import DAG\nHERE = os.path.dirname(__file__)\ndag = DAG({!r})\n"
+PRIVATE_KEY = "-----BEGIN " + "PRIVATE KEY-----\n" + "A" * 64
+
+
+def codes(path, **source):
+    found = gather(path, Source(**source))
+    assert not found.problems
+    return {each["metadata"]["name"]: each["spec"]["code"] for each in found.manifests}
+
+
+def test_a_project_runs_from_its_folder_and_from_its_manifests_alone(tmp_path):
+    shop = lay_out(tmp_path / "shop", SHOP)
+    compiled = kubedag("compile", ".", cwd=shop)
+    assert (compiled.returncode, compiled.stderr) == (0, "")
+    names = [each["metadata"]["name"] for each in kube_yaml.load(compiled.stdout.encode())]
+    assert names == ["load-east", "load-west", "report"]
+    assert kubedag("compile", shop / "dags").stdout == compiled.stdout
+    assert "choose one with --dag: load_east, load_west, report" in kubedag("run", shop).stderr
+    from_folder = Report(kubedag("run", shop, "--dag=report", "--json"))
+
+    shop.rename(tmp_path / "gone")
+    (manifests := tmp_path / "all.yaml").write_text(compiled.stdout)
+    for report in (from_folder, Report(kubedag("run", manifests, "--dag=report", "--json"))):
+        assert (report.value("gather"), report.value("total")) == (GATHERED, "42")
+    assert Report(kubedag("run", manifests, "--dag=load_west", "--json")).value("say") == "west"
+
+
+def test_files_saved_on_windows_give_the_same_manifests(tmp_path):
+    clean = lay_out(tmp_path / "clean", SHOP)
+    saved = {
+        name: b"\xef\xbb\xbf" + (clean / name).read_bytes().replace(b"\n", b"\r\n")
+        for name in SHOP
+        if name.endswith((".py", ".sh", ".toml", ".airflowignore"))
+    }
+    assert codes(lay_out(tmp_path / "saved", SHOP | saved)) == codes(clean)
+
+
+@pytest.mark.parametrize(
+    "rules", ["old_*.py\ndrafts/", "^old_.*\\.py$\ndrafts/.*", "drafts # Later.\n*_?.py\n!new_a.py"]
+)
+def test_airflowignore_may_hold_globs_or_regular_expressions(tmp_path, rules):
+    names = ("old_a", "drafts/b", "new_a")
+    files = {f"dags/{name}.py": OPEN_ENDED.format(name.replace("/", "_")) for name in names}
+    assert list(codes(lay_out(tmp_path, files | {"dags/.airflowignore": rules}))) == ["new-a"]
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_secrets_and_what_git_ignores_stay_behind(tmp_path, in_git):
+    if in_git:
+        subprocess.run(["git", "init", "-q", tmp_path / "p"], check=True)
+    kept = {"dags/a.py": OPEN_ENDED.format("a"), "include/ca.pem": "-----BEGIN CERTIFICATE-----", "dags/x.csv": "1"}
+    private = ("dags/.env", "dags/prod.env", "include/id_rsa", "include/tls.key", "dags/local.py", "include/out/a.csv")
+    keys = {"include/notes.txt": PRIVATE_KEY, "dags/gcp.json": '{"type": "service_account", "private_key": "x"}'}
+    lay_out(tmp_path / "p", kept | keys | dict.fromkeys(private, "A = 1") | {".gitignore": "local.py\nout/\n"})
+    (tmp_path / "p/include/link.txt").symlink_to(lay_out(tmp_path, {"outside.txt": "x"}) / "outside.txt")
+    assert codes(tmp_path / "p")["a"]["sources"] == kept
+
+    lay_out(tmp_path / "p", {"dags/b.py": "import local\n" + OPEN_ENDED.format("b")})
+    (problem,) = gather(tmp_path / "p", Source()).problems
+    assert "dags/local.py, which is not shipped: Git ignores it" in problem
+
+
+def test_size_chooses_how_code_travels(tmp_path, monkeypatch):
+    files = {f"dags/{name}.py": OPEN_ENDED.format(name) for name in "ab"} | {"include/big.txt": "row\n" * 40_000}
+    found = gather(lay_out(tmp_path / "one", files), Source())
+    ((digest, data),) = found.bundles.items()
+    assert found.manifests[0]["spec"]["code"]["sources"] == {"dags/a.py": files["dags/a.py"]}
+    unpack(data, digest, tmp_path / "unpacked")
+    assert (tmp_path / "unpacked/include/big.txt").read_text() == files["include/big.txt"]
+
+    lay_out(tmp_path / "two", files | {"dags/b.py": OPEN_ENDED.format("c")})
+    os.utime(tmp_path / "two/include/big.txt", (1, 1))
+    assert gather(tmp_path / "two", Source()).bundles == found.bundles
+
+    monkeypatch.setattr(shipping, "MAX_BYTES", 2**20)
+    huge = lay_out(tmp_path / "huge", files | {"include/model.bin": random.randbytes(2**21)})
+    assert "model.bin (2.0 MiB)" in gather(huge, Source()).problems[0]
+    in_image = codes(huge / "dags", code_in_image="/opt/shop/dags")["a"]
+    assert in_image == {"file": "dags/a.py", "dags": "dags", "folder": "/opt/shop"}
+    with pytest.raises(BadInput, match="must end in dags"):
+        codes(huge / "dags", code_in_image="/opt/shop")
+
+
+@pytest.mark.parametrize("name", ["../outside", "a/../../outside", "{}/outside"])
+def test_a_bundle_cannot_write_outside_its_folder(tmp_path, name):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("fine.py", "")
+        archive.writestr(name.format(tmp_path), "x")
+    digest = hashlib.sha256(buffer.getvalue()).hexdigest()
+    with pytest.raises(BadBundle, match="outside its folder"):
+        unpack(buffer.getvalue(), digest, tmp_path / "code")
+    with pytest.raises(BadBundle, match="damaged"):
+        unpack(buffer.getvalue() + b"x", digest, tmp_path / "code")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_dag_that_another_file_imports_counts_once_and_namesakes_hold_back_no_other(tmp_path):
+    files = {f"{name}.py": f"from airflow import DAG\ndag = DAG({name[0]!r})\n" for name in ("a", "c1", "c2")}
+    done = kubedag("compile", lay_out(tmp_path, files | {"b.py": "import a\n" + OPEN_ENDED.format("b")}))
+    assert [each["metadata"]["name"] for each in kube_yaml.load(done.stdout.encode())] == ["a", "b"]
+    assert (done.returncode, done.stderr.count("would both be named 'c'")) == (1, 2)
+
+
+def test_a_runner_that_builds_other_tasks_says_so(write, tmp_path):
+    source = (
+        "import os\nfrom kubedag import DAG, task\nwith DAG('d'):\n    task(task_id=os.environ['ID'])(lambda: 1)()\n"
+    )
+    manifest = write(kubedag("compile", write(source), env=os.environ | {"ID": "a"}).stdout, "d.yaml")
+    assert "has no task 'a' here, though it had when it was compiled" in kubedag("run", manifest, "--env=ID=b").stderr

@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export PATH=$root/.venv/bin:$PATH
 # Nothing here runs on EC2, so no AWS client may go looking for its metadata service.
 export AWS_EC2_METADATA_DISABLED=true
+# Python images often set this. uv writes no bytecode either, so each process would compile all that it imports.
+unset PYTHONDONTWRITEBYTECODE
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$*"; exit 1; }

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from kubedag.version import __version__
-from kubedag_cli.commands import authoring, changing, reading
+from kubedag_cli.commands import authoring, changing, reading, settings
 from kubedag_cli.commands.options import Context, Kubeconfig, Namespace
 from kubedag_cli.errors import BadInput, Trouble
 
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 for _verbs in (authoring, reading, changing):
     app.registered_commands += _verbs.app.registered_commands
+app.add_typer(settings.connections)
+app.add_typer(settings.variables)
 
 _CLUSTER_EXTRA = ("kubernetes", "kopf", "boto3")
 

@@ -14,6 +14,8 @@ from kubedag.wire import Assignment, Result
 from kubedag_runner import processes
 from kubedag_runner.client import Client, Dismissed, Refused
 from kubedag_runner.code import Code
+from kubedag_runner.preloading import Preloader
+from kubedag_runner.sieve import mask_environment
 from kubedag_runner.supervisor import INTERRUPTED, Signals, Supervisor
 
 
@@ -25,7 +27,11 @@ def serve(client: Client, folder: Path) -> None:
     if not reply["assignment"]:
         return
     code = Code(client, reply["run"], folder / "dag")
+    mask_environment()
+    preloader = Preloader(client, code)
     while assignment := reply["assignment"]:
+        if assignment.get("reuse") and not signals.stopping:
+            preloader.prepare(assignment)
         result = _attempt(client, code, assignment, signals, folder)
         report: dict[str, Any] = {"attempt": assignment["attempt"], "result": result, "leaving": signals.stopping}
         reply = client.call("exchange", report)
@@ -36,7 +42,6 @@ def _attempt(client: Client, code: Code, assignment: Assignment, signals: Signal
         return {"outcome": "interrupted", "error": INTERRUPTED}
     if not assignment.get("reuse"):
         return Supervisor(client, code, assignment, signals).run(None)
-    code.preload()
     signals.install()
     # Otherwise each fork's collector would touch, and so copy, every page of the parent.
     gc.freeze()

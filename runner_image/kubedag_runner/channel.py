@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
+from kubedag.masking import mask_secret, redact
 from kubedag.names import slug
 from kubedag.wire import (
     MAX_REQUEST,
@@ -38,6 +39,7 @@ class AttemptChannel:
         """`tell` passes a message to the attempt's `Draft`."""
         self._template = client
         self._clients: dict[tuple[int, int], Client] = {}
+        self._attempt = assignment["attempt"]
         self._prefix = assignment["prefix"]
         self._tell = tell
         self._nearby = nearby
@@ -95,6 +97,15 @@ class AttemptChannel:
         result: Result | None = self._client.call("recall", {"key": key})
         return result
 
+    def variables(self, name: str | None) -> dict[str, str | None]:
+        written: dict[str, str | None] = self._client.call("variables", {"name": name})
+        return written
+
+    def write_variable(self, name: str, text: str | None, *, replace: bool) -> str | None:
+        write = {"attempt": self._attempt, "name": name, "text": text, "replace": replace}
+        held: str | None = self._client.call("write-variable", write)
+        return held
+
     def push(self, key: str, value: Stored) -> None:
         self._tell({"key": key, "value": value})
 
@@ -117,6 +128,8 @@ class Draft:
     def take(self, message: Message) -> None:
         if "key" in message:
             self._xcom[message["key"]] = message["value"]
+        elif "secret" in message:
+            mask_secret(message["secret"])
         elif "missed" in message:
             self.missed.append(message["missed"])
         elif "result" in message and self.result is None:
@@ -124,6 +137,9 @@ class Draft:
 
     def complete(self, otherwise: Result) -> Result:
         result = self.result or otherwise
+        for field in ("error", "traceback", "label"):
+            if field in result:
+                result[field] = redact(result[field])
         if "error" in result:
             result["error"] = result["error"][:_MAX_ERROR]
         if len(text := result.get("traceback", "")) > _MAX_TRACEBACK:

@@ -12,6 +12,7 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
+from kubedag.masking import reporting_secrets
 from kubedag.wire import Assignment
 from kubedag_runner.channel import AttemptChannel, Message
 from kubedag_runner.client import Client
@@ -65,6 +66,7 @@ def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int) -> N
     # Imports make many objects and no garbage.
     gc.disable()
     from kubedag.execution import run_attempt
+    from kubedag.variables import written_to
 
     gc.freeze()
     gc.enable()
@@ -76,4 +78,7 @@ def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int) -> N
                 messages.write(json.dumps(message).encode() + b"\n")
                 messages.flush()
 
-        run_attempt(code.load, code.run, assignment, AttemptChannel(client, assignment, tell, code.nearby))
+        channel = AttemptChannel(client, assignment, tell, code.nearby)
+        # Around the import too, since a DAG file may read Variables.
+        with written_to(channel), reporting_secrets(lambda secret: tell({"secret": secret})):
+            run_attempt(code.load, code.run, assignment, channel)

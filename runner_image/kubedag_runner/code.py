@@ -19,7 +19,6 @@ class Code:
         self._client = client
         self._folder = folder
         self._dag: DAG | None = None
-        self._preloaded = False
         self.nearby = Nearby()
         self._code: dict[str, Any] = run["spec"].get("code") or {}
         self._is_shipped = bool(self._code) and "folder" not in self._code
@@ -35,10 +34,9 @@ class Code:
 
     def preload(self) -> None:
         """Import before forking, so that forks need not. If that fails, each fails the same way into its own log."""
-        if not self._preloaded:
-            self._preloaded = True
-            with contextlib.suppress(Exception):
-                self._import()
+        self._dag = None
+        with contextlib.suppress(Exception):
+            self._import()
 
     def _import(self) -> "DAG":
         from kubedag.execution import load_dag

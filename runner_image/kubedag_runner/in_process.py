@@ -7,6 +7,7 @@ from kubedag.execution import run_attempt
 from kubedag_runner.channel import AttemptChannel, Draft
 from kubedag_runner.client import Client, Dismissed
 from kubedag_runner.nearby import Nearby
+from kubedag_runner.sieve import mask_environment
 
 if TYPE_CHECKING:
     from kubedag import DAG
@@ -17,6 +18,7 @@ def serve_one(url: str, token: str, dag: "DAG") -> None:
         reply = client.call("exchange", {"need_run": True})
         if (assignment := reply["assignment"]) is None:
             return
+        mask_environment()
         draft = Draft()
         with contextlib.closing(AttemptChannel(client, assignment, draft.take, Nearby())) as channel:
             run_attempt(lambda: dag, reply["run"], assignment, channel)

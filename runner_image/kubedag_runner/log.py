@@ -9,6 +9,7 @@ from typing import Final
 
 from kubedag.wire import Assignment, Result
 from kubedag_runner.client import Client, Dismissed, Refused
+from kubedag_runner.sieve import Sieve
 
 CHUNK_BYTES: Final = 2**20
 # When this many wait for the bucket, the task waits too, so memory stays bounded.
@@ -21,6 +22,7 @@ class Log:
         self._prefix = f"{assignment['prefix']}log/"
         self._inline_limit = assignment["inline_limit"]
         self._buffer = bytearray()
+        self._sieve = Sieve()
         self._chunks = 0
         self._waiting: queue.Queue[tuple[str, bytes] | None] = queue.Queue(_MAX_WAITING)
         self._uploader: threading.Thread | None = None
@@ -28,6 +30,11 @@ class Log:
         self.flush_at = float("inf")
 
     def write(self, data: bytes) -> None:
+        self._append(self._sieve.feed(data))
+
+    def _append(self, data: bytes) -> None:
+        if not data:
+            return
         # The same bytes go to the container's output, for `kubectl logs`.
         with contextlib.suppress(OSError):
             os.write(1, data)
@@ -50,6 +57,7 @@ class Log:
 
     def close(self, result: Result) -> None:
         """Store what is left, and note in the result where the log is."""
+        self._append(self._sieve.rest())
         # The controller may have given up an interrupted attempt, and would then ignore a log in its result.
         if len(self._buffer) > self._inline_limit or result["outcome"] == "interrupted":
             self.flush()

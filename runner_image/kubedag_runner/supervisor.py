@@ -50,6 +50,12 @@ class Signals:
             sys.exit(128 + signal.SIGTERM)
 
 
+def _drain(pipe: int, take: Callable[[bytes], None]) -> None:
+    with contextlib.suppress(BlockingIOError):
+        while data := os.read(pipe, 2**16):
+            take(data)
+
+
 class Supervisor:
     def __init__(self, client: Client, code: Code, assignment: Assignment, signals: Signals) -> None:
         self._client = client
@@ -76,14 +82,19 @@ class Supervisor:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         os.close(log_end)
         os.close(messages_end)
-        readers: dict[int, Callable[[bytes], None]] = {log: self._log.write, messages: self._receive}
+
+        def write_log(data: bytes) -> None:
+            # The task tells of a secret before it can print it, so that message is in its pipe by now.
+            _drain(messages, self._receive)
+            self._log.write(data)
+
+        readers: dict[int, Callable[[bytes], None]] = {log: write_log, messages: self._receive}
+        for pipe in readers:
+            os.set_blocking(pipe, False)
         code = self._watch(child, readers)
         processes.kill_leftovers(child)
         for pipe, take in readers.items():
-            os.set_blocking(pipe, False)
-            with contextlib.suppress(BlockingIOError):
-                while data := os.read(pipe, 2**16):
-                    take(data)
+            _drain(pipe, take)
             os.close(pipe)
         if self._draft.result is None:
             self._log.write(f"kubedag: {self._death(code)['error']}\n".encode())
@@ -109,10 +120,11 @@ class Supervisor:
             if now >= self._log.flush_at:
                 self._log.flush()
             for pipe, _ in poll.poll(1000 * max(0, min(self._deadline - now, self._log.flush_at - now, 60))):
-                if not (data := os.read(pipe, 2**16)):
-                    poll.unregister(pipe)
-                elif pipe in readers:
-                    readers[pipe](data)
+                with contextlib.suppress(BlockingIOError):
+                    if not (data := os.read(pipe, 2**16)):
+                        poll.unregister(pipe)
+                    elif pipe in readers:
+                        readers[pipe](data)
         return code
 
     def _receive(self, data: bytes) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from kubedag.variables import Written
 from kubedag.wire import (
     AssetEvent,
     InstanceState,
@@ -28,7 +29,7 @@ class Objects(Protocol):
         """Store the parts as one new object of this attempt, and give its name. `label` only helps people find it."""
 
 
-class Channel(Objects, Protocol):
+class Channel(Objects, Written, Protocol):
     def values(self, query: ValueQuery) -> ValuePage:
         """XComs of instances of this run whose attempts have ended. An unknown task has none."""
 

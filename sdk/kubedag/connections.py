@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import re
 from contextlib import suppress
 from typing import Any, Self
@@ -10,6 +9,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from kubedag.exceptions import AirflowException, AirflowNotFoundException
 from kubedag.masking import mask_secret
+from kubedag.setting_names import CONNECTION, from_environment, name_of
 
 _FIELDS = ("conn_id", "conn_type", "description", "host", "login", "password", "schema", "port", "extra")
 # The host may have a scheme of its own, as in http://https://example.org or spark://k8s://master.
@@ -22,7 +22,10 @@ class ConnectionNotFound(AirflowNotFoundException):
         self.conn_id = conn_id
 
     def __str__(self) -> str:
-        return f"The connection {self.conn_id!r} is not defined: set {_variable(self.conn_id)}"
+        return (
+            f"The connection {self.conn_id!r} is not defined: "
+            f"set {_variable(self.conn_id)}, or use `kubedag connections set`"
+        )
 
 
 class Connection:
@@ -57,18 +60,16 @@ class Connection:
             if any((conn_type, host, login, password, schema, port, extra)):
                 raise AirflowException("A Connection takes either `uri` or separate fields, not both")
             self._parse(uri)
-        if self.password:
-            mask_secret([self.password, quote(self.password, safe="")])
-        with suppress(ValueError):
-            mask_secret(json.loads(self.extra or "{}"), "extra")
+        mask_secret(self.password)
+        mask_secret({"host": self.host, "extra": self.extra})
 
     @classmethod
     def get(cls, conn_id: str) -> Self:
-        text = os.environ.get(_variable(conn_id), "").strip()
+        text = (from_environment(CONNECTION, str(conn_id)) or "").strip()
         if not text:
             raise ConnectionNotFound(conn_id)
         try:
-            return cls.from_json(text, conn_id) if text.startswith("{") else cls.from_uri(text, conn_id)
+            return cls.from_text(text, conn_id)
         except ValueError as error:
             # The cause is dropped because a parser's own message may quote the password.
             raise AirflowException(f"{_variable(conn_id)} is not a valid connection: {error}") from None
@@ -80,6 +81,12 @@ class Connection:
         return cls.get(conn_id)
 
     @classmethod
+    def from_text(cls, text: str, conn_id: str | None = None) -> Self:
+        """A URI or a JSON object. Raises ValueError."""
+        text = text.strip()
+        return cls.from_json(text, conn_id) if text.startswith("{") else cls.from_uri(text, conn_id)
+
+    @classmethod
     def from_uri(cls, uri: str, conn_id: str | None = None) -> Self:
         return cls(conn_id, uri=uri)
 
@@ -88,6 +95,13 @@ class Connection:
         fields = {**json.loads(value), "conn_id": conn_id}
         if unknown := fields.keys() - {*_FIELDS, "uri"}:
             raise ValueError(f"it has the unknown field {min(unknown)!r}, and may have {', '.join(_FIELDS[1:])}")
+        for name, given in fields.items():
+            if isinstance(given, list) or (isinstance(given, dict) and name != "extra"):
+                raise ValueError(f"its {name} is not text")
+            if isinstance(given, int | float) and name != "port":
+                fields[name] = json.dumps(given)
+        if fields.get("uri") and any(fields.get(name) for name in _FIELDS if name not in ("conn_id", "description")):
+            raise ValueError("it has both a uri and separate fields")
         if fields.get("conn_type"):
             fields["conn_type"] = _normal_type(str(fields["conn_type"]))
         port = str(fields.get("port") or "")
@@ -110,6 +124,8 @@ class Connection:
         self.host = (match["protocol"] or "") + unquote(host)
         self.login = parts.username and unquote(parts.username)
         self.password = parts.password and unquote(parts.password)
+        # There is more than one way to quote it.
+        mask_secret(parts.password)
         self.schema = unquote(parts.path[1:])
         if query := dict(parse_qsl(parts.query, keep_blank_values=True)):
             self.extra = query.get(self.EXTRA_KEY, json.dumps(query))
@@ -157,6 +173,7 @@ class Connection:
         return self.extra
 
     def set_extra(self, value: str | None) -> None:
+        mask_secret(value, "extra")
         self.extra = value
 
     def get_password(self) -> str | None:
@@ -192,7 +209,7 @@ class Connection:
 
 
 def _variable(conn_id: str) -> str:
-    return f"AIRFLOW_CONN_{str(conn_id).upper()}"
+    return name_of(CONNECTION, str(conn_id))
 
 
 def _normal_type(conn_type: str) -> str:

@@ -1,18 +1,28 @@
 """The secrets that this process has read, so that what it prints can leave them out."""
 
+import json
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
 _SHORTEST = 5
 """Hiding every "a" or "123" would ruin a log and give the secret away."""
 _SENSITIVE = (
     *("password", "passwd", "passphrase", "secret", "token", "authorization", "credential"),
-    *("api_key", "apikey", "access_key", "private_key", "keyfile_dict", "service_account"),
+    *("api_key", "apikey", "access_key", "private_key", "keyfile_dict", "service_account", "service_key"),
+    *("auth_header", "bearer", "connection_string", "dsn", "proxy", "proxies", "webhook_url"),
 )
+_COMMONPLACE = ("airflow", "false")
+"""The password of Airflow's own examples, which is a word in every traceback, and a flag such as `use_proxy`."""
 
 _secrets: set[str] = set()
+_longest_first: list[str] = []
+"""One secret may hold another."""
+_listeners: list[Callable[[str], None]] = []
 
 
 def should_hide_value_for_key(name: object) -> bool:
@@ -20,7 +30,8 @@ def should_hide_value_for_key(name: object) -> bool:
     if not isinstance(name, str):
         return False
     extra = os.environ.get("AIRFLOW__CORE__SENSITIVE_VAR_CONN_NAMES", "").lower().replace(",", " ").split()
-    return any(word in name.lower().replace("-", "_") for word in (*_SENSITIVE, *extra))
+    plain = re.sub("[-. ]", "_", name.lower())
+    return any(word in plain or word in name.lower() for word in (*_SENSITIVE, *extra))
 
 
 def mask_secret(secret: object, name: str | None = None) -> None:
@@ -29,11 +40,70 @@ def mask_secret(secret: object, name: str | None = None) -> None:
         for key, value in secret.items():
             mask_secret(value, name if should_hide_value_for_key(name) else str(key))
     elif isinstance(secret, str):
-        if len(secret) >= _SHORTEST and (name is None or should_hide_value_for_key(name)):
-            _secrets.add(secret)
+        if name is None or should_hide_value_for_key(name):
+            _remember(secret)
+        _mask_within(secret)
     elif isinstance(secret, Iterable):
         for each in secret:
             mask_secret(each, name)
+
+
+def forms_of(secret: str) -> set[str]:
+    """The ways in which it turns up in output: in a URL, in JSON, in a repr, and line by line."""
+    if len(secret) < _SHORTEST:
+        return set()
+    escaped = {secret, json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}
+    raw = [text.encode(errors="replace") for text in escaped]
+    quoted = {form for data in raw for form in (quote(data), quote(data, safe=""), quote_plus(data))}
+    forms = {*escaped, *quoted, repr(secret)[1:-1], *(line.strip() for line in secret.splitlines())}
+    return {form for form in forms if len(form) >= _SHORTEST and form.lower() not in _COMMONPLACE}
+
+
+def known_secrets() -> list[str]:
+    """Longest first."""
+    global _longest_first
+    if len(_longest_first) != len(_secrets):
+        _longest_first = sorted(_secrets, key=len, reverse=True)
+    return _longest_first
+
+
+@contextmanager
+def reporting_secrets(listener: Callable[[str], None]) -> Iterator[None]:
+    """The listener hears of each new secret before the code that read it gets it."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+@contextmanager
+def forgetting() -> Iterator[None]:
+    """Secrets that are first read in this block do not count as read after it."""
+    global _longest_first
+    before = set(_secrets)
+    try:
+        yield
+    finally:
+        _secrets.intersection_update(before)
+        _longest_first = []
+
+
+def _mask_within(text: str) -> None:
+    """Whatever its name, text may be JSON with sensitive fields, or hold a URL with a password."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            mask_secret(json.loads(text), "")
+    for password in re.findall(r"://[^\s/:@\"']*:([^\s/@\"']+)@", text) if "@" in text else ():
+        _remember(password)
+        _remember(unquote(password))
+
+
+def _remember(secret: str) -> None:
+    if secret not in _secrets and (forms := forms_of(secret) - _secrets):
+        for listener in _listeners:
+            listener(secret)
+        _secrets.update(forms)
 
 
 def redact(value: Any, name: str | None = None, max_depth: int | None = None, replacement: str = MASK) -> Any:
@@ -42,7 +112,7 @@ def redact(value: Any, name: str | None = None, max_depth: int | None = None, re
     if isinstance(value, str):
         if hidden:
             return replacement
-        for secret in sorted(_secrets, key=len, reverse=True):  # One secret may hold another.
+        for secret in known_secrets():
             value = value.replace(secret, replacement)
         return value
     if isinstance(value, Mapping):

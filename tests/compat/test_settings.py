@@ -1,11 +1,17 @@
 """Connections, variables and configuration, read from Airflow's environment forms."""
 
+import json
+import re
+from urllib.parse import quote, quote_plus
+
 import pytest
 
 from kubedag import BaseHook, Connection, Variable
 from kubedag.airflow_compat.configuration import conf
 from kubedag.exceptions import AirflowConfigException, AirflowException, AirflowNotFoundException
 from kubedag.masking import redact
+from kubedag.variables import written_to
+from tests.sdk.support import Recorder
 
 
 def fields(c):
@@ -101,9 +107,47 @@ def test_variables_take_both_signatures(monkeypatch):
         Variable.get("absent")
 
 
-def test_writing_a_variable_is_refused():
-    with pytest.raises(AirflowException, match=r"Variable.set\('a'\) is not supported"):
-        Variable.set("a", 1)
+@pytest.fixture
+def written():
+    with written_to(channel := Recorder()):
+        yield channel.written
+
+
+def test_what_a_task_writes_lies_over_the_environment(monkeypatch, written):
+    monkeypatch.setenv("AIRFLOW_VAR_OWN_A", "imported")
+    monkeypatch.setenv("AIRFLOW_VAR_OWN_B", "imported")
+    Variable.update("own_a", {"n": 1}, serialize_json=True)
+    Variable.delete("own_b")
+    assert Variable.get("own_a", deserialize_json=True) == {"n": 1}
+    assert Variable.keys("own_") == ["own_a"]
+    with pytest.raises(KeyError):
+        Variable.update("own_b", 1)
+    assert (Variable.setdefault("own_b", 3), Variable.setdefault("own_b", 4)) == (3, "3")
+
+
+@pytest.mark.parametrize("key", ["a.b-c", "two words", "größe", "x20x", "a=b/c", "日本"])
+def test_any_printable_key_fits_in_a_secret(key, written):
+    Variable.set(key, "one\ntwo")
+    assert re.fullmatch("[-._a-zA-Z0-9]+", *written)
+    assert [Variable.get(each) for each in Variable.keys(key[0])] == ["one\ntwo"]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [("", "a", "blank"), ("k" * 250, "a", "longer than"), ("k", "a\0", "NUL"), ("k", "é" * 70_000, "140,000 bytes")],
+    ids=["blank", "long", "binary", "large"],
+)
+def test_what_no_environment_could_hold_is_refused(key, value, cause, written):
+    with pytest.raises(AirflowException, match=cause):
+        Variable.set(key, value)
+    assert not written
+
+
+def test_a_secret_is_masked_in_the_forms_that_it_is_printed_in(written):
+    secret = 'first "línea"/1\nsecond line+2'
+    Variable.set("Api Key", secret)
+    forms = [secret, quote(secret), quote_plus(secret), json.dumps(secret), repr(secret), secret.splitlines()[1]]
+    assert {redact(form).strip("'\"") for form in forms} == {"***"}
 
 
 def test_configuration(monkeypatch):

@@ -36,6 +36,7 @@ class Recorder:
         self.asset_events = {}
         self.trigger_reply = {"outcome": "started"}
         self.cache = {}
+        self.written = {}
 
     def hold(self, task, value, index=(), key="return_value"):
         stored = encode(value, objects=self, label=key, inline_limit=1000)
@@ -77,6 +78,14 @@ class Recorder:
 
     def recall(self, key):
         return self.cache.get(key)
+
+    def variables(self, name):
+        return {each: text for each, text in self.written.items() if name in (None, each)}
+
+    def write_variable(self, name, text, *, replace):
+        if replace or self.written.get(name) is None:
+            self.written[name] = text
+        return self.written[name]
 
     def push(self, key, value):
         self.stored[key] = value

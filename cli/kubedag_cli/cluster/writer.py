@@ -11,7 +11,7 @@ from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, pat
 from kubedag_controller.server.user_api import TOKEN_HEADER
 
 # Long enough for a new controller to take over.
-_PATIENCE: Final = 60
+PATIENCE: Final = 60
 _REQUEST_SECONDS: Final = 900
 
 
@@ -43,7 +43,7 @@ class Writer:
             raise Trouble(f"the {title} lacks the annotation {labels.CONTROLLER}=NAMESPACE/SERVICE")
         return cls(kube, namespace, controller, token)
 
-    async def call(self, method: str, what: str, data: bytes | None = None, *, patience: float = _PATIENCE) -> Body:
+    async def call(self, method: str, what: str, data: bytes | None = None, *, patience: float = PATIENCE) -> Body:
         """Every call may be repeated, and is while the controller is away."""
         began, delays = time.monotonic(), pauses(2)
         options: dict[str, Any] = {"headers": self._headers, "timeout": _REQUEST_SECONDS if data else 30}

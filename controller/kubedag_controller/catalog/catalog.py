@@ -59,6 +59,8 @@ class Catalog:
         """By name, so that a DAG that is deleted and applied again goes on where it was."""
         self.emitted: Table[bool] = tables.table("emitted")
         """The UIDs of DAGActions whose event is in the log, until their status says so."""
+        self.variables: Table[dict[str, str | None]] = tables.table("variables")
+        """What tasks wrote, under the key `text`."""
         self.history = History(tables, store, f"namespaces/{namespace}/history/")
         self.assets = AssetLog(tables)
 

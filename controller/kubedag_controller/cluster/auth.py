@@ -18,7 +18,8 @@ _REMEMBER_TOKENS: Final = 4096
 
 
 class Authenticator:
-    def __init__(self, kube: Kube, pods: PodLauncher) -> None:
+    def __init__(self, kube: Kube, pods: PodLauncher, namespaces: list[str]) -> None:
+        self._namespaces = namespaces
         self._kube = kube
         self._pods = pods
         self._users: OrderedDict[tuple[str, str], tuple[float, Body]] = OrderedDict()
@@ -35,6 +36,9 @@ class Authenticator:
 
     async def writer(self, token: str, namespace: str) -> None:
         await self._require(labels.WRITER_ACCOUNT, token, namespace)
+        # Otherwise whoever owns any namespace could make that account there, and fill the bucket.
+        if self._namespaces and namespace not in self._namespaces:
+            raise web.HTTPForbidden(text=f"{namespace} is not among the namespaces of this controller")
 
     async def _require(self, account: str, token: str, namespace: str) -> None:
         user = await self._review(token, labels.USER_AUDIENCE)

@@ -29,10 +29,12 @@ from kubedag_controller.cluster.watching import Observer, watch
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.runs.cache import Cache
 from kubedag_controller.runs.conductor import Conductor
-from kubedag_controller.server.app import BUNDLE_PATH, RUNNER_PATH, USER_PATH, serving
+from kubedag_controller.runs.variables import CatalogVariables
+from kubedag_controller.server.app import BUNDLE_PATH, RUNNER_PATH, SETTINGS_PATH, USER_PATH, serving
 from kubedag_controller.server.bundle_api import BundleApi
 from kubedag_controller.server.runner_api import RunnerApi
 from kubedag_controller.server.user_api import UserApi
+from kubedag_controller.server.variable_api import SettingsApi
 from kubedag_controller.store import Unavailable
 from kubedag_controller.store.s3 import S3Store
 
@@ -58,6 +60,7 @@ class Operator:
         catalogs = Catalogs(self._store, lease, background)
         services = Services(kube, conductor, self._pods, catalogs, background, f"{config.namespace}/{config.name}")
         self._cache = Cache(self._store, config.task_defaults)
+        self._variables = CatalogVariables(catalogs)
         self._runs = DagRuns(services, config.namespaces)
         self._pools = Pools(kube, conductor, config.namespaces)
         self._dags = Dags(services, self._runs, self._pools)
@@ -128,8 +131,10 @@ class Operator:
             self._pods.expire()
 
     def _routes(self) -> list[web.RouteDef]:
-        auth = Authenticator(self._kube, self._pods)
+        auth = Authenticator(self._kube, self._pods, self._config.namespaces)
         bundles = BundleApi(self._store, auth.writer)
+        settings = SettingsApi(self._variables, self._config.env_from, auth.writer)
+        runners = RunnerApi(self._conductor, auth.worker, self._neighbours, self._cache, self._variables)
 
         async def alive(_: web.Request) -> web.Response:
             return web.Response(text="ok")
@@ -143,13 +148,12 @@ class Operator:
         return [
             web.get("/healthz", alive),
             web.get("/readyz", ready),
-            web.post(
-                RUNNER_PATH,
-                self._if_leading(RunnerApi(self._conductor, auth.worker, self._neighbours, self._cache).handle),
-            ),
+            web.post(RUNNER_PATH, self._if_leading(runners.handle)),
             web.get(USER_PATH, self._if_leading(UserApi(self._conductor, auth.reader).handle)),
             web.get(BUNDLE_PATH, self._if_leading(bundles.find)),
             web.put(BUNDLE_PATH, self._if_leading(bundles.take)),
+            web.get(SETTINGS_PATH, self._if_leading(settings.show)),
+            web.put(SETTINGS_PATH, self._if_leading(settings.forget)),
         ]
 
     def _if_leading(self, handler: Handler) -> Handler:

@@ -17,6 +17,7 @@ from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.local.launcher import LocalLauncher
 from kubedag_controller.local.neighbours import NAMESPACE as NAMESPACE
 from kubedag_controller.local.neighbours import LocalNeighbours
+from kubedag_controller.local.settings import SettingsFile, beneath_environment
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.status import RunStatus
@@ -94,7 +95,8 @@ async def running(
     for name, slots in (pools or {}).items():
         dispatcher.pool(NAMESPACE, name).capacity = slots
     conductor = Conductor(store=store, term=_OnlyWriter(), background=background, dispatcher=dispatcher)
-    neighbours = LocalNeighbours(store)
+    neighbours, settings = LocalNeighbours(store), SettingsFile(store.root)
+    given = settings.load().given
 
     async def handle(request: web.Request) -> web.StreamResponse:
         return await api.handle(request)
@@ -102,12 +104,13 @@ async def running(
     async with serving([web.post(RUNNER_PATH, handle), *store.routes()], host="127.0.0.1", port=0) as port:
         store.base_url = f"http://127.0.0.1:{port}"
         conductor.launcher = workers = launcher(conductor, store.base_url)
-        api = RunnerApi(conductor, workers.identify, neighbours, Cache(store))
+        api = RunnerApi(conductor, workers.identify, neighbours, Cache(store), settings)
         live = conductor.open(run)
         waits = background.spawn(follow_waits(live, conductor, neighbours))
         try:
             async with background.supervising():
-                yield LocalRun(live, store)
+                with beneath_environment(given):
+                    yield LocalRun(live, store)
         finally:
             waits.cancel()
             conductor.drop(live)

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, Final
 
 from aiohttp import web
@@ -15,9 +16,11 @@ from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.live import Worker
 from kubedag_controller.runs.neighbours import Neighbours
 from kubedag_controller.runs.reader import is_object_name
+from kubedag_controller.runs.variables import Variables
 from kubedag_controller.server import messages
 from kubedag_controller.server.blocks import BlockCache
 from kubedag_controller.server.bundle_api import bundle_key, has_bundle
+from kubedag_controller.server.variable_api import read_variables, write_variable
 
 Identify = Callable[[str], Awaitable[Worker | None]]
 """From a token to its worker. None means a genuine one that is no longer wanted; a bad token raises a 401."""
@@ -26,13 +29,15 @@ _PAGE_BYTES: Final = 2**20
 
 
 class RunnerApi:
-    def __init__(self, conductor: Conductor, identify: Identify, neighbours: Neighbours, cache: Cache) -> None:
+    def __init__(
+        self, conductor: Conductor, identify: Identify, neighbours: Neighbours, cache: Cache, variables: Variables
+    ) -> None:
         self._neighbours = neighbours
         self._cache = cache
         self._conductor = conductor
         self._identify = identify
         self._blocks = BlockCache(conductor.store)
-        self._calls = {
+        self._calls: dict[str, Callable[[Worker, Any], Awaitable[Any]]] = {
             "exchange": self._exchange,
             "values": self._values,
             "states": self._states,
@@ -44,6 +49,8 @@ class RunnerApi:
             "trigger": self._trigger,
             "recall": self._recall,
             "bundle": self._bundle,
+            "variables": partial(read_variables, variables),
+            "write-variable": partial(write_variable, variables),
         }
 
     async def handle(self, request: web.Request) -> web.StreamResponse:

@@ -88,12 +88,13 @@ class FolderStore:
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
             try:
                 yield file
-                await asyncio.to_thread(_publish, file, path)
+                await asyncio.to_thread(publish, file, path)
             finally:
                 Path(file.name).unlink(missing_ok=True)
 
 
-def _publish(file: IO[bytes], path: Path) -> None:
+def publish(file: IO[bytes], path: Path) -> None:
+    """Durably gives a file that was just written its real name."""
     file.flush()
     os.fsync(file.fileno())
     Path(file.name).replace(path)

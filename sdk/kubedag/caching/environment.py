@@ -3,6 +3,8 @@
 import os
 import re
 
+from kubedag.variables import current_environment
+
 RUN_PREFIX = "AIRFLOW_CTX_"
 _OF_THE_POD = re.compile(
     r"HOSTNAME|TMPDIR|PWD|OLDPWD|SHLVL|_|KUBEDAG_(URL|TOKEN_FILE|PATIENCE)"
@@ -20,6 +22,6 @@ def environment(*, with_run: bool) -> list[tuple[str, str]]:
     links = re.compile(rf"({'|'.join(linked)})_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT(_\d+_.+)?)")
     return sorted(
         (name, value)
-        for name, value in os.environ.items()
+        for name, value in current_environment().items()
         if not (_OF_THE_POD.fullmatch(name) or links.fullmatch(name)) and (with_run or not name.startswith(RUN_PREFIX))
     )

@@ -12,6 +12,7 @@ from typing import Any, TextIO, cast
 from kubedag.definitions.arguments import as_list
 from kubedag.execution.task_instance import TaskInstance
 from kubedag.masking import redact
+from kubedag.variables import written_to
 
 
 class _Masked:
@@ -53,7 +54,7 @@ def logging_to_stderr() -> Iterator[None]:
 
 @contextmanager
 def context_variables(ti: TaskInstance) -> Iterator[None]:
-    """The AIRFLOW_CTX_* variables, by which scripts and tools learn which task started them."""
+    """The AIRFLOW_CTX_* variables, by which scripts and tools learn which task started them, and its Variables."""
     facts = {
         "DAG_ID": ti.dag_id,
         "TASK_ID": ti.task_id,
@@ -68,7 +69,8 @@ def context_variables(ti: TaskInstance) -> Iterator[None]:
     replaced = {name: os.environ[name] for name in added if name in os.environ}
     os.environ.update(added)
     try:
-        yield
+        with written_to(ti.channel):
+            yield
     finally:
         for name in added:
             os.environ.pop(name, None)

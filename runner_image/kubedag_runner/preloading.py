@@ -1,0 +1,51 @@
+"""The one import of a DAG that a reused worker's attempts share, for as long as the Variables it read stay the same."""
+
+import contextlib
+import sys
+
+from kubedag.variables import written_to
+from kubedag.wire import Assignment
+from kubedag_runner.channel import AttemptChannel
+from kubedag_runner.client import Client
+from kubedag_runner.code import Code
+from kubedag_runner.sieve import sieved_output
+
+
+class _Noting(AttemptChannel):
+    reads: dict[str | None, dict[str, str | None]]
+
+    def variables(self, name: str | None) -> dict[str, str | None]:
+        written = super().variables(name)
+        self.reads.setdefault(name, written)
+        return written
+
+
+class Preloader:
+    def __init__(self, client: Client, code: Code) -> None:
+        self._client = client
+        self._code = code
+        self._reads: dict[str | None, dict[str, str | None]] | None = None
+        self._modules: set[str] = set()
+
+    def prepare(self, assignment: Assignment) -> None:
+        """Costs a call only if the import read Variables."""
+        if self._reads is not None and self._is_current(self._reads):
+            return
+        for name in self._modules:
+            sys.modules.pop(name, None)
+        before = set(sys.modules)
+        channel = _Noting(self._client, assignment, lambda _: None, self._code.nearby)
+        self._reads = channel.reads = {}
+        with contextlib.closing(channel), written_to(channel), sieved_output():
+            self._code.preload()
+        if self._reads and (folder := self._code.run["spec"].get("code", {}).get("folder")):
+            self._modules = {name for name in sys.modules.keys() - before if _is_own(name, folder)}
+
+    def _is_current(self, reads: dict[str | None, dict[str, str | None]]) -> bool:
+        return all(self._client.call("variables", {"name": name}) == written for name, written in reads.items())
+
+
+def _is_own(module: str, folder: str) -> bool:
+    """A project's modules may hold what they read. Libraries stay, since few can be imported twice."""
+    file = getattr(sys.modules[module], "__file__", None) or ""
+    return file.startswith(f"{folder}/") and "/site-packages/" not in file and not module.startswith("kubedag.")

@@ -1,6 +1,8 @@
 """A project laid out as Airflow teams do, for the local and the cluster tests."""
 
+import io
 import textwrap
+import zipfile
 
 SHOP = {
     "dags/.airflowignore": "drafts/\n",
@@ -70,3 +72,14 @@ def lay_out(folder, files):
         (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
     return folder
+
+
+def wheel(name):
+    """A package whose one module has `VALUE = 7`, by its file's name."""
+    info = f"{name}-1.0.dist-info"
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr(f"{name}.py", "VALUE = 7\n")
+        archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr(f"{info}/RECORD", "")
+    return {f"{name}-1.0-py3-none-any.whl": buffer.getvalue()}

@@ -73,7 +73,7 @@ class Layout(NamedTuple):
 
     def relocated(self, path: str | Path) -> Path | None:
         """The project's own counterpart of a path such as /opt/airflow/dags/sql, if it has one."""
-        for usual in USUAL_HOMES if self.dags else ():
+        for usual in USUAL_HOMES if str(path).startswith(USUAL_HOMES) else ():
             if self.dags and Path(path).is_relative_to(usual):
                 inner = Path(path).relative_to(usual)
                 own = self.dags.joinpath(*inner.parts[1:]) if inner.parts[:1] == ("dags",) else self.dags.parent / inner

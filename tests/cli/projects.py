@@ -49,7 +49,7 @@ SHOP = {
     """,
     "plugins/greeting.py": "def greet():\n    return 'hello'\n",
     "plugins/shop.py": """
-        AirflowPlugin = object
+        from airflow.plugins_manager import AirflowPlugin
 
         def double(number):
             return 2 * number

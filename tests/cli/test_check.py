@@ -14,7 +14,7 @@ FILES = {
     "typo": ("dag = DAG('x'", [("error", 2, "never closed")]),
     "lacks_much": (
         "import no_such_package\nimport nor_this.one\nfrom airflow.models import Variable\n"
-        "A = Variable.get('bucket')\nB = Variable.get('optional', default_var=1)\nfrom airflow.models import DagModel\n"
+        "A = Variable.get('bucket')\nB = Variable.get('optional', default_var=1)\nfrom airflow.models import Base\n"
         "try:\n    import guarded\nexcept ImportError:\n    pass",
         [
             ("missing-package", 2, "Install no_such_package"),
@@ -37,6 +37,12 @@ FILES = {
         "    @task\n    def a():\n        import cv2\n"
         "    @task.virtualenv\n    def b():\n        import only_there\n    a(), b()",
         [("missing-package", 6, "opencv-python")],
+    ),
+    "reads_the_database": (
+        "from airflow import settings\nfrom airflow.models import DagModel\n"
+        "from airflow.utils.db import provide_session\n"
+        "def a(model: DagModel):\n    settings.Session().query(DagModel)\n@provide_session\ndef b(session): ...",
+        [("unsupported", 6, "DagModel"), ("unsupported", 6, "Session"), ("unsupported", 7, "provide_session")],
     ),
     "timetable": (
         "from airflow.timetables.base import Timetable\nclass Own(Timetable): ...\ndag = DAG('own', schedule=Own())",

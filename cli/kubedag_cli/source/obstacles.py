@@ -7,9 +7,11 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Final
 
+from kubedag.airflow_compat import absent
 from kubedag.compiler.sources import files_of, imported_by, tree_of
 from kubedag_cli.source.problems import Problem, classified, missing_package
 
@@ -28,12 +30,15 @@ def obstacles(file: Path, folders: list[Path], known: list[Problem], *, own_imag
     seen = {file}
     for module, entry, is_late in pending:
         tree = tree_of(module)
-        for node, in_function in _reached(tree, _run_elsewhere(tree), None if module == file else named, False):
+        skipped = _run_elsewhere(tree) if _ELSEWHERE.search(module.read_text(errors="replace")) else set()
+        imported: dict[str, str] = {}
+        for node, in_function in _reached(tree, skipped, None if module == file else named, False):
             line, late = entry or node.lineno, is_late or in_function
             problems: Iterator[Problem | None]
             if isinstance(node, ast.Call):
-                problems = _unset(node) if known and not late else iter(())
+                problems = chain(_needs_database(node, imported), _unset(node) if known and not late else ())
             else:
+                imported |= _airflow_names(node)
                 own = [each for each in imported_by(node, module, folders) if each not in seen]
                 seen.update(own)
                 pending += ((each, line, late) for each in own)
@@ -61,6 +66,8 @@ def _reached(
                 continue
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
                 if name not in skipped and (used is None or name in used):
+                    # A decorator is a call too.
+                    yield from ((ast.copy_location(ast.Call(each, [], []), each), True) for each in node.decorator_list)
                     yield from _reached(node, skipped, None, in_function or _waits_for_a_task(node))
             case _:
                 yield from _reached(node, skipped, used, in_function or isinstance(node, ast.Lambda))
@@ -114,6 +121,27 @@ def _tried(module: str, names: list[str]) -> Problem | None:
     except Exception as error:
         return classified(error)
     return None
+
+
+def _airflow_names(node: ast.Import | ast.ImportFrom) -> dict[str, str]:
+    """What each name that it binds stands for."""
+    if isinstance(node, ast.ImportFrom):
+        names = {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
+    else:
+        names = {each.asname or "airflow": each.name if each.asname else each.name.split(".")[0] for each in node.names}
+    return {name: dotted for name, dotted in names.items() if dotted.partition(".")[0] == "airflow"}
+
+
+def _needs_database(call: ast.Call, imported: dict[str, str]) -> Iterator[Problem]:
+    """Such names import without complaint, and fail only when a task uses them."""
+    for node in (call.func, *call.args):
+        parts: list[str] = []
+        while isinstance(node, ast.Attribute):
+            parts, node = [node.attr, *parts], node.value
+        if isinstance(node, ast.Name) and node.id in imported:
+            dotted = ".".join([imported[node.id], *parts])
+            if absent.needs_database(dotted):
+                yield Problem(absent.explain(dotted), kind="unsupported", about=absent.explain(dotted))
 
 
 def _unset(call: ast.Call) -> Iterator[Problem | None]:

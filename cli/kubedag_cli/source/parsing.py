@@ -3,17 +3,22 @@
 import ast
 import contextlib
 import faulthandler
+import gc
+import importlib
 import os
+import re
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Final, NamedTuple, TypedDict
+from typing import Any, Final, NamedTuple, NotRequired, TypedDict
 
+from kubedag.airflow_compat import install
 from kubedag.compiler import compile_dag
-from kubedag.compiler.sources import needs_of, tree_of
+from kubedag.compiler.sources import needs_of, tree_of, written_needs
 from kubedag.definitions.dag import DAG
 from kubedag.layout import Layout
 from kubedag.loading import LoadError, load_file, place_of
@@ -25,6 +30,8 @@ from kubedag_cli.source.problems import Problem, problem_for
 
 TIMEOUT: Final = "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT"
 _GRACE: Final = 5
+_SHARED_BY: Final = 2
+"""A library is imported ahead once this many files have done so and come to no harm."""
 
 
 class Job(NamedTuple):
@@ -48,6 +55,7 @@ class ParsedDag(TypedDict):
 class Parsed(TypedDict):
     dags: list[ParsedDag]
     problems: list[dict[str, Any]]
+    libraries: NotRequired[list[str]]
 
 
 class _Overdue(BaseException):
@@ -59,8 +67,47 @@ def parse_all(jobs: Sequence[Job], depth: Depth) -> list[Parsed]:
         seconds = float(os.environ.get(TIMEOUT, 30))
     except ValueError:
         raise BadInput(f"{TIMEOUT} must be a number of seconds") from None
-    results = in_forks(partial(_parse, job, depth, seconds) for job in jobs)
-    return [_of_death(result) if isinstance(result, Died) else result for result in results]
+    results: dict[Job, Parsed] = {}
+    for home in dict.fromkeys(job.layout.home for job in jobs):
+        # Those with requirements go first, before any library that they may replace is loaded.
+        together = sorted((job for job in jobs if job.layout.home == home), key=lambda job: not _may_require(job.file))
+        if len(together) > _SHARED_BY:
+            (found,) = in_forks([partial(_parse_many, together, depth, seconds)])
+        else:
+            found = in_forks(partial(_parse, job, depth, seconds) for job in together)
+        results.update(
+            zip(together, map(_or_death, [found] * len(together) if isinstance(found, Died) else found), strict=True)
+        )
+    return [results[job] for job in jobs]
+
+
+def _parse_many(jobs: list[Job], depth: Depth, seconds: float) -> list[Parsed]:
+    """Does ahead of each fork what the files have in common: importing libraries, and reading their modules."""
+    os.environ.update(jobs[0].layout.environment())
+    install()
+    uses: Counter[str] = Counter()
+    shared: list[str] = []
+
+    def prepared(job: Job) -> Callable[[], Parsed]:
+        while shared and not _may_require(job.file):
+            with contextlib.suppress(Exception):
+                importlib.import_module(shared.pop(0))
+        with contextlib.suppress(Exception):  # The fork meets the same error, and reports it.
+            if depth != "graph":
+                written_needs(job.file, job.layout)
+        gc.freeze()
+        return partial(_parse, job, depth, seconds)
+
+    results = []
+    for result in map(_or_death, in_forks(map(prepared, jobs))):
+        uses.update(libraries := result.pop("libraries", []))
+        shared += (name for name in libraries if uses[name] == _SHARED_BY)
+        results.append(result)
+    return results
+
+
+def _or_death(result: Parsed | Died) -> Parsed:
+    return _of_death(result) if isinstance(result, Died) else result
 
 
 def _of_death(death: Died) -> Parsed:
@@ -104,7 +151,8 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
         own_image |= any(dag.requirements for dag in loaded) and not installed
         folders = [*watch.added, *job.layout.import_folders(job.file)]
         problems = obstacles(job.file, folders, problems, own_image=own_image)
-    return {"dags": dags, "problems": [vars(problem) for problem in problems]}
+    libraries = [] if installed else watch.libraries()
+    return {"dags": dags, "problems": [vars(problem) for problem in problems], "libraries": libraries}
 
 
 def _described(dag: DAG, watch: "_Watch | None") -> ParsedDag:
@@ -168,13 +216,15 @@ class _Watch:
         self.added = [folder for folder in folders if folder not in usual and not _is_library(folder)]
         starts = tuple(f"{folder}/" for folder in (*self.added, *usual))
         for name in sys.modules.keys() - self._modules:
-            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
-            path = Path(os.path.normpath(file)) if isinstance(file, str) else None
-            if path and str(path).startswith(starts) and path.is_file() and not _is_library(path):
-                self.modules.add(path)
+            if (file := _file_of(name)).startswith(starts) and not _is_library(file) and Path(file).is_file():
+                self.modules.add(Path(file))
         for path in map(Path, seen):
             if path.suffix not in (".py", ".pyc") and path.is_file() and self.is_own(path):
                 self.opened.add(path)
+
+    def libraries(self) -> list[str]:
+        new = (name for name in list(sys.modules) if name not in self._modules)
+        return [name for name in new if (file := _file_of(name)) and _is_library(file)]
 
     def is_own(self, path: Path) -> bool:
         """A folder that the file has put on `sys.path` counts if it is near enough to be found from `__file__`."""
@@ -186,15 +236,23 @@ class _Watch:
         return any(map(path.is_relative_to, homes)) and not _is_library(path)
 
 
-def _is_library(path: Path) -> bool:
-    own = Path(sys.modules["kubedag"].__path__[0])
-    in_python = any(path.is_relative_to(Path(prefix, "lib")) for prefix in (sys.prefix, sys.base_prefix))
-    return in_python or path.is_relative_to(own) or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+def _file_of(module: str) -> str:
+    file = getattr(sys.modules[module], "__dict__", {}).get("__file__")
+    return os.path.normpath(file) if isinstance(file, str) else ""
+
+
+def _is_library(path: Path | str) -> bool:
+    starts = (f"{sys.prefix}/lib/python", f"{sys.base_prefix}/lib/python", *sys.modules["kubedag"].__path__)
+    return str(path).startswith(starts) or re.search("/(site|dist)-packages(/|$)", str(path)) is not None
+
+
+def _may_require(file: Path) -> bool:
+    return os.access(file, os.R_OK) and b"requirements" in file.read_bytes()
 
 
 def _install_written_requirements(file: Path) -> bool:
     """Whether there were any. The file may import them before it gets to its DAG, so they are read from its text."""
-    if b"requirements" not in file.read_bytes():
+    if not _may_require(file):
         return False
     from kubedag.requirements import activate, lines_of
 

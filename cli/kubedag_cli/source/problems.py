@@ -56,14 +56,14 @@ def problem_for(
 
 
 def classified(error: BaseException) -> Problem | None:
-    from kubedag.airflow_compat.finder import NotProvided, ProviderMissing
+    from kubedag.airflow_compat.finder import ProviderMissing
     from kubedag.connections import ConnectionNotFound
     from kubedag.exceptions import Unsupported
     from kubedag.requirements import RequirementsError
     from kubedag.variables import VariableNotFound
 
     match error:
-        case Unsupported() | NotProvided():
+        case Unsupported():
             return Problem(str(error), kind="unsupported", about=str(error))
         case AttributeError() if str(error).startswith("kubedag does not provide"):
             return Problem(str(error), kind="unsupported", about=str(error))

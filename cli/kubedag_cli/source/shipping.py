@@ -16,13 +16,16 @@ from kubedag_cli.errors import BadInput
 from kubedag_cli.source import withholding
 from kubedag_cli.source.discovery import is_dag_file, walk
 from kubedag_cli.source.layouts import Project
+from kubedag_controller.resources.code import MAX_BUNDLE
 
 # kubectl apply copies the whole object into an annotation, and those may take 256 KiB in all.
 MAX_SOURCE_BYTES: Final = 128 * 1024
-MAX_BYTES: Final = 64 * 2**20
+MAX_SOURCE_FILES: Final = 100
+MAX_BYTES: Final = MAX_BUNDLE
 MAX_FILES: Final = 50_000
 
 _content = functools.cache(content_of)
+_size = functools.cache(os.path.getsize)
 
 
 @dataclass
@@ -37,6 +40,11 @@ class Selection:
         for file in walk(path, self._stays) if path.is_dir() else [path]:
             if file not in self.files and file.is_file() and not self._stays(file, named=named and file == path):
                 self._count(file)
+
+    def join(self, other: "Selection") -> None:
+        self.warnings += other.warnings
+        for file in other.files - self.files:
+            self._take(file)
 
     def require(self, file: Path) -> None:
         reason = withholding.by_place(file, self.project) or self._take(file)
@@ -56,12 +64,12 @@ class Selection:
             self.warnings.append(f"{_shown(file)} is not shipped: {reason}")
 
     def _take(self, file: Path) -> str | None:
-        size = file.stat().st_size
+        size = _size(file)
         if self.size + size > MAX_BYTES or len(self.files) >= MAX_FILES:
-            largest = max([file, *self.files], key=lambda each: each.stat().st_size)
+            largest = max([file, *self.files], key=_size)
             raise BadInput(
                 f"its files pass the limit of {MAX_BYTES // 2**20} MiB and {MAX_FILES:,} files; the largest so far is "
-                f"{_shown(largest)} ({largest.stat().st_size / 2**20:.1f} MiB). Leave data out with .gitignore or "
+                f"{_shown(largest)} ({_size(largest) / 2**20:.1f} MiB). Leave data out with .gitignore or "
                 "`exclude` under [tool.kubedag], or put the project in the image and give --code-in-image"
             )
         if (reason := _secret_in(file)) is None:
@@ -90,10 +98,7 @@ def select(project: Project, needs: Needs) -> Selection:
     if needs.open_ended and project.is_folder:
         folders += project_folders(project)
     for folder in folders:
-        support, warnings = _support_in(folder, project)
-        selection.warnings += warnings
-        for each in support:
-            selection.add(each)
+        selection.join(_support_in(folder, project))
     for each in _included(project):
         selection.add(each, named=True)
     selection.warnings = list(dict.fromkeys(selection.warnings))
@@ -119,16 +124,20 @@ def _included(project: Project) -> Iterator[Path]:
 
 
 @functools.cache
-def _support_in(folder: Path, project: Project) -> tuple[list[Path], list[str]]:
-    """The files of a folder but for DAG files that none of the others imports, and what to say about the rest."""
+def _support_in(folder: Path, project: Project) -> Selection:
+    """The files of a folder, but for DAG files that none of the others imports."""
     found, layout = Selection(project), project.layout
     if not found._stays(folder, named=True):
         found.add(folder)
-    support = {
+    files = {
         file for file in found.files if not (file.is_relative_to(layout.dags or layout.root) and is_dag_file(file))
     }
-    modules = [file for file in support if file.suffix == ".py"]
-    return sorted(support | with_imports(modules, layout.import_folders(folder / "_"))), found.warnings
+    support = Selection(project, warnings=found.warnings)
+    for file in sorted(
+        files | with_imports((each for each in files if each.suffix == ".py"), layout.import_folders(folder / "_"))
+    ):
+        support.add(file)
+    return support
 
 
 def pack(file: Path, selection: Selection) -> tuple[dict[str, Any], bytes | None]:
@@ -148,11 +157,12 @@ def layout_for(file: Path, selection: Selection) -> Layout:
     layout = selection.project.layout
     if layout.dags is None and all(each.is_relative_to(file.parent) for each in selection.files):
         return Layout(file.parent, None, tuple(path for path in layout.paths if file.parent in path.parents))
-    return layout._replace(root=Path(os.path.commonpath([layout.root, *(each.parent for each in selection.files)])))
+    outside = (each for each in selection.files if not str(each).startswith(f"{layout.root}/"))
+    return layout._replace(root=Path(os.path.commonpath([layout.root, *(each.parent for each in outside)])))
 
 
 def names_of(files: Iterable[Path], root: Path) -> dict[str, Path]:
-    names = dict(sorted((file.relative_to(root).as_posix(), file) for file in files))
+    names = dict(sorted((str(file).removeprefix(str(root)).lstrip("/"), file) for file in files))
     for name in names:
         if name.encode(errors="replace").decode() != name:
             raise BadInput(f"the name of the file {name!a} is not UTF-8: rename it")
@@ -161,7 +171,10 @@ def names_of(files: Iterable[Path], root: Path) -> dict[str, Path]:
 
 def _as_sources(names: dict[str, Path]) -> dict[str, str] | None:
     """None unless they are small, and all text."""
-    if sum(len(_content(path)) + len(name) for name, path in names.items()) > MAX_SOURCE_BYTES:
+    if (
+        len(names) > MAX_SOURCE_FILES
+        or sum(len(_content(path)) + len(name) for name, path in names.items()) > MAX_SOURCE_BYTES
+    ):
         return None
     try:
         sources = {name: _content(path).decode() for name, path in names.items()}

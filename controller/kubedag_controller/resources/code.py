@@ -8,6 +8,8 @@ from pydantic import Field
 
 from kubedag_controller.resources.base import Model
 
+MAX_BUNDLE = 64 * 2**20
+
 # A password, or a token in place of the user. pip fills in ${NAME} from the environment.
 _LOGIN = re.compile(r"https?://(?![^/\s@]*\$\{\w+\}@)[^/\s]+@")
 

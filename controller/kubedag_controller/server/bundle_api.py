@@ -7,10 +7,9 @@ from typing import IO, Final
 
 from aiohttp import web
 
+from kubedag_controller.resources.code import MAX_BUNDLE
 from kubedag_controller.server.user_api import TOKEN_HEADER, Authorize
 from kubedag_controller.store import NotFound, Store
-
-MAX_BUNDLE: Final = 64 * 2**20
 
 _AT_ONCE: Final = 4
 _SILENCE_SECONDS: Final = 60

@@ -41,6 +41,10 @@ def is_family(dotted: str) -> bool:
     return dotted.removeprefix("airflow.providers.") in _FAMILIES
 
 
+def needs_database(dotted: str) -> bool:
+    return _DATABASE in explain(dotted)
+
+
 def is_provider_root(dotted: str) -> bool:
     """Whether this path under `airflow.providers` is where a package of its own starts."""
     words = dotted.split(".")[2:]

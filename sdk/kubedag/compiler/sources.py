@@ -25,6 +25,8 @@ _JOINS = ("join", "joinpath", "Path", "PurePath", "with_name", "glob", "rglob", 
 _PATH_LIKE = re.compile(r"[^\0\n]{1,250}")
 _IMPORTS = ("import_module", "import_string", "__import__")
 _SCRIPTS = (".sql", ".sh", ".bash")
+_KEPT = 512
+"""Modules whose analysis is kept, since a project's DAG files share most of theirs."""
 
 
 @dataclass
@@ -66,9 +68,14 @@ def written_needs(file: Path, layout: Layout) -> Needs:
 
 def _add_named(needs: Needs, modules: Iterable[Path], layout: Layout) -> None:
     for module in modules:
-        finds_files = bool(_FINDS_FILES.search(module.read_bytes()))
+        finds_files = _finds_files(module.read_bytes())
         needs.open_ended |= finds_files
         needs.likely.update(_named_by(module, layout, upwards=finds_files))
+
+
+@functools.lru_cache(maxsize=_KEPT)
+def _finds_files(source: bytes) -> bool:
+    return bool(_FINDS_FILES.search(source))
 
 
 def sources_of(dag: DAG) -> dict[str, str]:
@@ -104,7 +111,7 @@ def tree_of(file: Path) -> ast.Module:
     return _parsed(file.read_bytes())
 
 
-@functools.lru_cache(maxsize=512)
+@functools.lru_cache(maxsize=_KEPT)
 def _parsed(source: bytes) -> ast.Module:
     try:
         return ast.parse(source)
@@ -118,8 +125,21 @@ def with_imports(files: Iterable[Path], folders: list[Path]) -> set[Path]:
     for file in pending:
         if file not in found:
             found.add(file)
-            pending += (each for node in ast.walk(tree_of(file)) for each in imported_by(node, file, folders))
+            pending += (each for node in _imports_in(tree_of(file)) for each in imported_by(node, file, folders))
     return found
+
+
+@functools.lru_cache(maxsize=_KEPT)
+def _imports_in(tree: ast.Module) -> list[ast.AST]:
+    return [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom) or (isinstance(node, ast.Call) and _called(node) in _IMPORTS)
+    ]
+
+
+def _called(call: ast.Call) -> str | None:
+    return getattr(call.func, "id", None) or getattr(call.func, "attr", None)
 
 
 def imported_by(node: ast.AST, file: Path, folders: list[Path]) -> Iterator[Path]:
@@ -132,7 +152,7 @@ def imported_by(node: ast.AST, file: Path, folders: list[Path]) -> Iterator[Path
             starts = [file.parents[level - 1]] if level else folders
             for alias in names:
                 yield from files_of(f"{module}.{alias.name}" if module else alias.name, starts)
-        case ast.Call(ast.Name(called) | ast.Attribute(attr=called), [first, *_]) if called in _IMPORTS:
+        case ast.Call(_, [first, *_]) if _called(node) in _IMPORTS:
             pattern = _pattern(first)
             yield from files_of(pattern.rpartition(".")[0] if "*" in pattern else pattern, folders)
             if "*" in pattern and pattern[0] not in "*.":
@@ -152,17 +172,24 @@ def _named_by(module: Path, layout: Layout, *, upwards: bool) -> Iterator[Path]:
     starts = [module.parent, *filter(None, (layout.dags, layout.home))]
     if upwards:
         starts += [folder for folder in module.parents if folder.is_relative_to(layout.root)]
-    for pattern, is_path in _patterns(tree_of(module)):
-        # A bare `*` or `..` would take the whole folder, and a plain word may be anything.
-        if not _PATH_LIKE.fullmatch(pattern) or not re.search(r"\w", pattern):
-            continue
+    for pattern, is_path in _paths_in(tree_of(module)):
         if moved := layout.relocated(pattern):
             yield moved
-        elif is_path or ("*" not in pattern and re.search(r"\w[./]\w", pattern)):
+        else:
             # A path that starts with something computed is taken to start at a folder.
             relative = pattern.removeprefix("*/").lstrip("/") if is_path else pattern
             for start in dict.fromkeys(starts) if not relative.startswith("/") else ():
                 yield from (each for each in _matches(start, relative) if each not in module.parents)
+
+
+@functools.lru_cache(maxsize=_KEPT)
+def _paths_in(tree: ast.Module) -> set[tuple[str, bool]]:
+    """A bare `*` or `..` would take the whole folder, and a plain word may be anything."""
+    return {
+        (pattern, is_path)
+        for pattern, is_path in _patterns(tree)
+        if _PATH_LIKE.fullmatch(pattern) and re.search(r"\w" if is_path else r"^(?!.*\*).*\w[./]\w", pattern)
+    }
 
 
 def _patterns(node: ast.AST) -> Iterator[tuple[str, bool]]:

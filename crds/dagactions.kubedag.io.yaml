@@ -173,6 +173,10 @@ spec:
                 - asset
                 type: object
                 description: Say that an asset has been updated.
+              restore:
+                properties: {}
+                type: object
+                description: 'Bring back the runs of a lost cluster from the bucket: `{}`.'
             type: object
             description: Exactly one action. It cannot be changed.
             x-kubernetes-validations:

@@ -24,7 +24,7 @@ async def create_action(kube: Kube, namespace: str, kind: str, fields: dict[str,
     spec = parse(ActionSpec, {kind: fields}, "action").dump()
     if conf := spec[kind].get("conf"):
         spec[kind]["conf"] = json.dumps(conf)
-    subject = fields.get("run") or fields.get("dag") or fields["asset"]
+    subject = fields.get("run") or fields.get("dag") or fields.get("asset", namespace)
     metadata = {"generateName": f"{slug(f'{kind}-{subject}', 50)}-", "labels": _PRUNABLE}
     action = {"apiVersion": API_VERSION, "kind": "DAGAction", "metadata": metadata, "spec": spec}
     return await kube.call("POST", path("dagactions", namespace), action)

@@ -118,6 +118,11 @@ async def emit(target: Target, asset: str, extra: str, *, as_json: bool) -> bool
         return _report(*await _act(kube, "emit", {"asset": asset, "extra": details}), as_json)
 
 
+async def restore(target: Target, *, as_json: bool) -> bool:
+    async with connected(target) as kube:
+        return _report(*await _act(kube, "restore", {}), as_json)
+
+
 async def _act(kube: Kube, kind: str, fields: dict[str, Any], *, to_end: bool = True) -> tuple[Body, ActionStatus]:
     action = await actions.create_action(kube, kube.namespace, kind, fields)
     statuses, said = actions.action_statuses(kube, action), None

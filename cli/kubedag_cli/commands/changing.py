@@ -163,3 +163,12 @@ def emit(
     from kubedag_cli.cluster.operating import emit
 
     finish(emit(target, asset, extra, as_json=as_json))
+
+
+@app.command()
+@targeted
+def restore(target: Target, as_json: Json = False) -> None:
+    """Bring back the runs of a lost cluster from the bucket. Unfinished ones carry on."""
+    from kubedag_cli.cluster.operating import restore
+
+    finish(restore(target, as_json=as_json))

@@ -48,6 +48,10 @@ class RunRecord(TypedDict):
     caches: NotRequired[bool]
     gone: NotRequired[bool]
     """Somebody deleted its DAGRun."""
+    lost: NotRequired[bool]
+    """It is gone, and no controller saw it go."""
+    earlier_uids: NotRequired[list[str]]
+    """Those that it had before it was restored, oldest first."""
     doomed: NotRequired[bool]
     """It is being pruned."""
 
@@ -107,6 +111,14 @@ class History:
             self._release(before)
         self.announce(record["dag"])
 
+    def move(self, lost: str, uid: str) -> None:
+        """A new DAGRun stands for a lost one."""
+        record, outcome = self._entry(lost)
+        moved = record | {"earlier_uids": [*record.get("earlier_uids", ()), lost]}
+        del moved["gone"], moved["lost"]
+        self.put(uid, moved, outcome)
+        self._remove(lost)
+
     def announce(self, dag: str) -> None:
         for listener in self._listeners.get(dag, ()):
             listener.set()
@@ -154,9 +166,13 @@ class History:
 
     def forget(self, uid: str) -> None:
         """After `archive`."""
+        record = self.runs[uid]
+        self._pruned[record["dag"]] = max(self._pruned.get(record["dag"], ""), record["logical_date"])
+        self._remove(uid)
+
+    def _remove(self, uid: str) -> None:
         record = self.runs.pop(uid)
         dag = record["dag"]
-        self._pruned[dag] = max(self._pruned.get(dag, ""), record["logical_date"])
         self._release(record)
         del self._by_dag[dag][uid]
         if not self._by_dag[dag]:

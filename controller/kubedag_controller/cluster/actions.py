@@ -15,7 +15,8 @@ from kubedag_controller.cluster.dagrun import Request, Services, has_ended
 from kubedag_controller.cluster.dagruns import DagRuns
 from kubedag_controller.cluster.guard import reading_user_input
 from kubedag_controller.cluster.reporting import Claim, Reporter
-from kubedag_controller.resources.action import ActionSpec, Backfill, Emit, Retry
+from kubedag_controller.cluster.restore import restore
+from kubedag_controller.resources.action import ActionSpec, Backfill, Emit, Restore, Retry
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.problems import Invalid, parse
 from kubedag_controller.resources.resolve import resolve
@@ -80,6 +81,11 @@ class Actions:
                 case Emit():
                     status["action"] = brief(f"{kind} {action.asset}")
                     message = await self._emit(namespace, uid, action)
+                case Restore():
+                    status["action"] = kind
+                    await reporter.write(status | {"phase": "Running"})
+                    catalog = await self._services.catalogs.of(namespace)
+                    message = await restore(catalog, self._runs, self._services.conductor.store)
                 case _:
                     status["action"] = f"{kind} {action.run}"
                     message = await self._change(namespace, uid, action)

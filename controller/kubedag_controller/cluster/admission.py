@@ -31,7 +31,7 @@ DAG_WAIT_SECONDS: Final = 120
 # How long kubectl may take to get from one document of a file to the next.
 APPLY_SECONDS: Final = 1
 
-_RUN_TYPES: Final[dict[str | None, RunType]] = {
+RUN_TYPES: Final[dict[str | None, RunType]] = {
     "schedule": "scheduled",
     "backfill": "backfill",
     "asset": "asset_triggered",
@@ -61,7 +61,7 @@ class Admission:
                 name=metadata["name"],
                 dag=request.dag,
                 run_id=request.run_id or metadata["name"],
-                run_type=_RUN_TYPES.get(created_by, "manual"),
+                run_type=RUN_TYPES.get(created_by, "manual"),
                 logical_date=date_key(request.logical_date or self._created),
                 created=time.time(),
                 state="queued",
@@ -69,11 +69,26 @@ class Admission:
             )
         if origin := metadata.get("annotations", {}).get(labels.ORIGIN):
             self.record["origin"] = origin
+        self.restores: str | None = metadata.get("annotations", {}).get(labels.RESTORES)
+        self._earlier_uids: list[str] = []
+
+    async def take_over(self, catalog: Catalog) -> None:
+        """Its row becomes this DAGRun's first, so that neither the pruner nor a second DAGRun can have it."""
+        history, uid = catalog.history, self._metadata["uid"]
+        if uid not in history.runs and self.restores:
+            row = history.runs.get(self.restores)
+            if not row or not row.get("lost") or row.get("doomed") or row["name"] != self._metadata["name"]:
+                raise Rejected("NotRestorable", f"its annotation {labels.RESTORES} names no lost run of this name")
+            history.move(self.restores, uid)
+        self._earlier_uids = history.runs[uid].get("earlier_uids", [])
+        await catalog.commit()
 
     async def load(self) -> Run | None:
+        uid = self._metadata["uid"]
+
         async def load() -> Run | None:
             try:
-                return await Run.load(self._store, self._metadata["namespace"], self._metadata["uid"])
+                return await load_latest(self._store, self._metadata["namespace"], [*self._earlier_uids, uid])
             except Unavailable as error:
                 if not self._reporter.status:
                     await self.pending("StoreUnavailable", f"waiting for the {error}")
@@ -83,7 +98,9 @@ class Admission:
             run = await persist(load, on=Unavailable)
         except Damaged as error:
             raise Rejected("JournalDamaged", error) from None
-        if run is None and (self._body.get("status") or {}).get("startedAt"):
+        if run and run.header.uid != uid:
+            run.restore_as(uid)
+        if run is None and (self.restores or (self._body.get("status") or {}).get("startedAt")):
             raise Rejected("JournalMissing", "the run had started, but its journal is no longer in the bucket")
         return run
 
@@ -133,6 +150,14 @@ class Admission:
                 raise Rejected("DAGNotFound", message)
             await self.pending("DAGNotFound", message)
             await asyncio.sleep(next(delays))
+
+
+async def load_latest(store: Store, namespace: str, uids: list[str]) -> Run | None:
+    """A restored run's journal is under its previous UID until the first write."""
+    for uid in reversed(uids):
+        if run := await Run.load(store, namespace, uid):
+            return run
+    return None
 
 
 @contextlib.contextmanager

@@ -110,6 +110,8 @@ class DagRun:
         try:
             with contextlib.ExitStack() as holdings:
                 admission = Admission(services.kube, services.conductor.store, body, self._reporter)
+                if admission.restores:
+                    await admission.take_over(await services.catalogs.of(self.namespace))
                 # At once if possible, so that runs which depend on the past see all that were created before them.
                 if catalog := services.catalogs.open.get(self.namespace):
                     self._enter(catalog, admission)

@@ -11,7 +11,7 @@ from kubedag_controller.cluster.api import Body, Refused, Unreachable, path
 from kubedag_controller.cluster.dagrun import DagRun, Request, Services, has_ended
 from kubedag_controller.resources.base import API_VERSION
 from kubedag_controller.resources.problems import Invalid
-from kubedag_controller.runs.chronicle import note_abandoned
+from kubedag_controller.runs.chronicle import note_abandoned, note_lost
 from kubedag_controller.runs.conductor import Survivor
 
 
@@ -56,7 +56,11 @@ class DagRuns:
             "labels": {labels.DAG: label_value(order["spec"]["dag"]), labels.CREATED_BY: order["created_by"]},
             "annotations": annotations,
         }
-        run = {"apiVersion": API_VERSION, "kind": "DAGRun", "metadata": metadata, "spec": order["spec"]}
+        await self.post(namespace, metadata, order["spec"])
+
+    async def post(self, namespace: str, metadata: Body, spec: Body) -> None:
+        """As `create`. If the name is taken, that run is the one."""
+        run = {"apiVersion": API_VERSION, "kind": "DAGRun", "metadata": metadata, "spec": spec}
 
         async def post() -> Body | None:
             await self._services.conductor.term.confirm()
@@ -65,7 +69,7 @@ class DagRuns:
             except Refused as error:
                 if error.reason != "AlreadyExists":
                     raise
-                return await self._kube.find(path("dagruns", namespace, order["name"]))
+                return await self._kube.find(path("dagruns", namespace, metadata["name"]))
 
         body = await persist(post, on=Unreachable)
         if body and not has_ended(body) and not body["metadata"].get("deletionTimestamp"):
@@ -99,19 +103,24 @@ class DagRuns:
 
     async def resync(self) -> None:
         """A watch can miss a deletion."""
-        if known := {uid: tracked.namespace for uid, tracked in self._tracked.items()}:
-            await self._abandon_absent(known, self._namespaces)
+        known = {uid: tracked.namespace for uid, tracked in self._tracked.items()}
+        for uid in await self._absent(known, self._namespaces):
+            self._abandon(known[uid], uid)
 
     async def audit(self, catalog: Catalog) -> None:
-        """DAGRuns may have been deleted while no controller watched."""
-        if known := {uid: catalog.namespace for uid, record in catalog.history.runs.items() if not record.get("gone")}:
-            await self._abandon_absent(known, [catalog.namespace])
+        """DAGRuns may have gone while no controller watched."""
+        known = {uid: catalog.namespace for uid, record in catalog.history.runs.items() if not record.get("gone")}
+        for uid in await self._absent(known, [catalog.namespace]):
+            if uid not in self._tracked:
+                note_lost(catalog, uid)
+            self._abandon(catalog.namespace, uid)
 
-    async def _abandon_absent(self, known: dict[str, str], namespaces: list[str]) -> None:
+    async def _absent(self, known: dict[str, str], namespaces: list[str]) -> list[str]:
+        if not known:
+            return []
         listing = await self._kube.everywhere("dagruns", namespaces, metadata_only=True)
-        for uid in known.keys() - {body["metadata"]["uid"] for body in listing.items}:
-            if listing.covers(known[uid]):
-                self._abandon(known[uid], uid)
+        present = {body["metadata"]["uid"] for body in listing.items}
+        return [uid for uid, namespace in known.items() if uid not in present and listing.covers(namespace)]
 
     def _abandon(self, namespace: str, uid: str) -> None:
         services = self._services

@@ -13,6 +13,8 @@ ORIGIN: Final = "kubedag.io/origin"
 """An annotation on a DAGRun: the backfill or the try that asked for it."""
 ASSET_EVENTS: Final = "kubedag.io/asset-events"
 """An annotation on a DAGRun: the numbers of the events that started it."""
+RESTORES: Final = "kubedag.io/restores"
+"""An annotation on a DAGRun: the UID of the lost one that it stands for."""
 INSTANCE: Final = "kubedag.io/instance"
 """An annotation with the real task id and index, which a label may be too short for."""
 

@@ -7,7 +7,7 @@ import time
 from typing import Final
 
 from kubedag_controller.catalog.catalog import Catalog
-from kubedag_controller.catalog.history import has_ended
+from kubedag_controller.catalog.history import RunRecord, has_ended
 from kubedag_controller.catalog.retention import expired
 from kubedag_controller.cluster.api import Refused, Unreachable, path
 from kubedag_controller.cluster.config import RetentionConfig
@@ -67,7 +67,7 @@ class Pruner:
                 await catalog.commit()
                 await history.archive(uid)
                 await self._delete_resource(catalog.namespace, record["name"], uid)
-                await self._delete_data(catalog.namespace, uid, caches=record.get("caches", False))
+                await self._delete_data(catalog.namespace, uid, record)
                 history.forget(uid)
         # What a DAG that never had a schedule leaves behind says nothing.
         if dag is None and not history.of(name) and catalog.dags.get(name) == {"paused": False}:
@@ -81,10 +81,11 @@ class Pruner:
             if error.status not in (404, 409):
                 raise
 
-    async def _delete_data(self, namespace: str, uid: str, *, caches: bool) -> None:
+    async def _delete_data(self, namespace: str, uid: str, record: RunRecord) -> None:
         conductor = self._services.conductor
         with contextlib.suppress(Damaged):
-            if caches and (run := await Run.load(conductor.store, namespace, uid)):
+            if record.get("caches") and (run := await Run.load(conductor.store, namespace, uid)):
                 await self._cache.drop(run)
-        await conductor.store.delete_folder(run_folder(namespace, uid))
+        for each in (*record.get("earlier_uids", ()), uid):
+            await conductor.store.delete_folder(run_folder(namespace, each))
         conductor.forget(uid)

@@ -1,4 +1,4 @@
-"""The DAGAction resource: one change to a run, a backfill, or an asset's update. Each is applied once."""
+"""The DAGAction resource: one change to a run, a backfill, an asset's update or a restore. Each is applied once."""
 
 import json
 from typing import Annotated, Literal, Self
@@ -63,6 +63,10 @@ class Emit(Model):
         return extra
 
 
+class Restore(Model):
+    pass
+
+
 class ActionSpec(Model):
     cancel: Cancel | None = Field(None, description="Stop a run. Its teardowns still run, until a second cancel.")
     retry: Retry | None = Field(None, description="Run again what failed or was stopped, and what follows it.")
@@ -70,6 +74,7 @@ class ActionSpec(Model):
     mark: Mark | None = Field(None, description="Give a task or an instance a state without running it.")
     backfill: Backfill | None = Field(None, description="Run a DAG for each of its ticks in a range of dates.")
     emit: Emit | None = Field(None, description="Say that an asset has been updated.")
+    restore: Restore | None = Field(None, description="Bring back the runs of a lost cluster from the bucket: `{}`.")
 
     @model_validator(mode="after")
     def _has_one(self) -> Self:

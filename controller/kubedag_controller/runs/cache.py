@@ -24,7 +24,7 @@ class Cache:
 
     async def keep(self, run: Run, node: Node, result: Result, now: float) -> None:
         kept = {name: value for name, value in result.items() if name in _KEPT}
-        entry = {"format": _FORMAT, "at": now, "run": run.header.uid, "result": kept}
+        entry = {"format": _FORMAT, "at": now, "run": run.header.lasting_id, "result": kept}
         with contextlib.suppress(Unavailable):
             await self._store.put(self._key(run, node, result["cache_key"]), json.dumps(entry).encode())
 
@@ -49,7 +49,7 @@ class Cache:
                 if result and "cache_key" in result:
                     with contextlib.suppress(*_UNUSABLE):
                         key = self._key(run, instance.node, result["cache_key"])
-                        if (await self._read(key))["run"] == run.header.uid:
+                        if (await self._read(key))["run"] == run.header.lasting_id:
                             await self._store.delete([key])
 
     async def _read(self, key: str) -> Any:

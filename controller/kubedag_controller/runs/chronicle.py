@@ -65,6 +65,13 @@ def note_abandoned(catalog: Catalog, uid: str, *, gone: bool) -> None:
     catalog.history.put(uid, record | {"gone": True} if gone else record)
 
 
+def note_lost(catalog: Catalog, uid: str) -> None:
+    """Its DAGRun went while no controller watched, perhaps with the whole cluster."""
+    if (record := catalog.history.runs.get(uid)) and not record.get("gone") and not record.get("doomed"):
+        catalog.history.put(uid, record | {"lost": True})
+        note_abandoned(catalog, uid, gone=True)
+
+
 def _unfinished(record: RunRecord) -> RunRecord:
     record = record.copy()
     record.pop("ended", None)

@@ -17,7 +17,7 @@ from kubedag_controller.engine.ramp import RECHECK_SECONDS
 from kubedag_controller.engine.slot import Slot
 from kubedag_controller.runs.assignment import assignment_for
 from kubedag_controller.runs.live import LiveRun, Worker
-from kubedag_controller.runs.run import Run, attempt_folder
+from kubedag_controller.runs.run import Run, attempt_folder, journal_folder
 from kubedag_controller.runs.waiting import main_wait, why_waiting
 from kubedag_controller.store import Store
 from kubedag_controller.store.journal import Journal, Term
@@ -64,7 +64,7 @@ class Conductor:
         """Carry on with a new or loaded run. Survivors that it has use for are among its workers afterwards."""
         journal = Journal(
             self.store,
-            f"{run.folder}journal/",
+            journal_folder(run.header.namespace, run.header.uid),
             term=self.term,
             background=self._background,
             snapshot=run.snapshot,

@@ -1,6 +1,6 @@
 """A run as it is stored: what it began with, and the engine that its journal leads to."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -37,11 +37,21 @@ class Header:
     ticks: list[str | None] | None = None
     next_due: str | None = None
     events: list[AssetEvent] = field(default_factory=list)
+    first_uid: str | None = None
+    """Set once it has been restored. Its journal moves to the new UID, and its values and logs stay under this."""
+
+    @property
+    def lasting_id(self) -> str:
+        return self.first_uid or self.uid
 
 
 def run_folder(namespace: str, uid: str) -> str:
     """Keyed by UID, so that a run created again under the same name shares nothing with the old one."""
     return f"namespaces/{namespace}/runs/{uid}/"
+
+
+def journal_folder(namespace: str, uid: str) -> str:
+    return f"{run_folder(namespace, uid)}journal/"
 
 
 def attempt_folder(instance: Instance, attempt: Attempt) -> str:
@@ -53,7 +63,7 @@ class Run:
     def __init__(self, header: Header, spec: DagSpec, *, params: dict[str, Any], started: float) -> None:
         self.header = header
         self.spec = spec
-        self.folder = run_folder(header.namespace, header.uid)
+        self.folder = run_folder(header.namespace, header.lasting_id)
         graph = Graph(spec, header.only_task)
         self.engine = Engine(graph, params=params, started=started, alarms=dates.alarms(spec, header))
         self.changes: dict[str, str] = {}
@@ -76,7 +86,7 @@ class Run:
 
     @classmethod
     async def load(cls, store: Store, namespace: str, uid: str) -> Self | None:
-        history = await journal.read(store, f"{run_folder(namespace, uid)}journal/")
+        history = await journal.read(store, journal_folder(namespace, uid))
         if history is None:
             return None
         try:
@@ -95,6 +105,9 @@ class Run:
         for record in records:
             run.engine.apply(from_record(record))
         return run
+
+    def restore_as(self, uid: str) -> None:
+        self.header = replace(self.header, uid=uid, first_uid=self.header.lasting_id)
 
     def snapshot(self) -> dict[str, Any]:
         return {

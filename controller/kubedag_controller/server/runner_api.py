@@ -136,7 +136,7 @@ class RunnerApi:
     async def _trigger(self, worker: Worker, body: Any) -> TriggerReply:
         messages.Trigger.model_validate(body)
         run, instance = worker.live.run, _instance(worker)
-        origin = json.dumps([run.header.uid, *instance.key, instance.tries])
+        origin = json.dumps([run.header.lasting_id, *instance.key, instance.tries])
         return await self._neighbours.trigger(run, origin, body)
 
     async def _recall(self, worker: Worker, body: Any) -> Result | None:

@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from benchmarks.commands import KUBEDAG, Failed, output
+from kubedag_cli.cluster.gate import Gate
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, path
 from kubedag_controller.resources.base import API_VERSION
@@ -96,14 +97,9 @@ class Cluster:
         return await self.finish(await self.start(dag, **conf))
 
     async def log(self, run: Run, task: str) -> str:
-        request = {"spec": {"audiences": [labels.USER_AUDIENCE]}}
-        account = path("serviceaccounts", NAMESPACE, labels.READER_ACCOUNT)
-        token = (await self.kube.call("POST", f"{account}/token", request))["status"]["token"]
-        home, _, service = run.body["status"]["controller"].partition("/")
-        proxy = f"{path('services', home, f'{service}:http')}/proxy"
-        url = f"{proxy}/api/v1/namespaces/{NAMESPACE}/runs/{run.body['metadata']['uid']}/log"
-        query = {"task": task, "index": json.dumps([])}
-        return (await self.kube.fetch("GET", url, query=query, headers={"X-Kubedag-Token": token})).decode()
+        what = f"runs/{run.body['metadata']['uid']}/log"
+        log, _ = await Gate(self.kube, NAMESPACE, labels.READER_ACCOUNT).request("GET", what, query={"task": task})
+        return log.decode()
 
     async def settle(self) -> None:
         """The removal of one measurement's Pods must not slow the next."""

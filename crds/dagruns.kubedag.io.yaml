@@ -158,9 +158,6 @@ spec:
               logicalDate:
                 type: string
                 description: The date that it is about.
-              controller:
-                type: string
-                description: The Service that has its logs and XComs, as namespace/name.
               conditions:
                 description: 'Accepted: the DAG and params are valid. Complete or Failed: the run has ended, as for a Job.'
                 items:

@@ -21,7 +21,7 @@ async def _run() -> None:
     # Only its own: at debug level, libraries would log credentials and signed URLs.
     logging.getLogger("kubedag_controller").setLevel(config.log_level.upper())
     allow_deep_json()
-    await Operator(config, os.environ["POD_NAME"]).run()
+    await Operator(config, identity=os.environ["POD_NAME"], address=os.environ["POD_IP"]).run()
 
 
 def main() -> None:

@@ -24,6 +24,8 @@ controller:
   imagePullSecrets: []
   # One replica leads and any others stand by.
   replicas: 1
+  # A Secret with tls.crt, tls.key and ca.crt for <release>.<namespace>.svc. With it, the controller serves only TLS.
+  tlsSecretName: ""
   logLevel: INFO
   serviceAccount:
     # For workload identity, such as eks.amazonaws.com/role-arn.
@@ -92,8 +94,6 @@ seaweedfs:
   volume:
     size: 10Gi
     storageClassName: "" # default: the cluster's
-  # Admits only the controller and the DAG namespaces, and only to the S3 port.
-  networkPolicy: true
   # The user and group that own the data. null leaves them to a platform that assigns its own.
   runAsUser: 1000
   resources:
@@ -104,6 +104,13 @@ seaweedfs:
   tolerations: []
   affinity: {}
   priorityClassName: ""
+
+# The store admits only the controller and the DAG namespaces, and task Pods only their own namespace.
+networkPolicies:
+  enabled: true
+  # The CLI reaches the controller through the API server. With its addresses, as CIDRs, the controller admits only
+  # those and the DAG namespaces. Without, it admits any source. Either way, it asks for a token.
+  apiServers: []
 
 crds:
   # They upgrade with the release and outlive it. Turn this off in all releases but one.

@@ -65,6 +65,7 @@ def main() -> None:
         # Read each time, since the kubelet replaces the token before it expires.
         Path(os.environ.pop("KUBEDAG_TOKEN_FILE")).read_text,
         patience=float(os.environ.pop("KUBEDAG_PATIENCE", "inf")),
+        authority=os.environ.pop("KUBEDAG_AUTHORITY", None),
     )
     try:
         with (

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import ssl
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +15,8 @@ T = TypeVar("T")
 
 MAX_OBJECT: Final = 5 * 2**30
 _TIMEOUT: Final = 60
+# More than the controller lets an idle worker wait, and no more than it takes to replace a frozen leader.
+_EXCHANGE_TIMEOUT: Final = 15
 _BUCKET_PATIENCE: Final = 600
 
 
@@ -32,14 +35,18 @@ class _TryAgain(Exception):
 class Client:
     """Not to be shared between threads or across a fork: take a `copy`."""
 
-    def __init__(self, url: str, token: Callable[[], str], *, patience: float = float("inf")) -> None:
+    def __init__(
+        self, url: str, token: Callable[[], str], *, patience: float = float("inf"), authority: str | None = None
+    ) -> None:
+        """`authority` has signed the controller's certificate, and is given as PEM."""
+        self._authority = authority
         self._url = url
         self._token = token
         self._patience = patience
         self._connections: dict[str, http.client.HTTPConnection] = {}
 
     def copy(self) -> "Client":
-        return Client(self._url, self._token, patience=self._patience)
+        return Client(self._url, self._token, patience=self._patience, authority=self._authority)
 
     def close(self) -> None:
         while self._connections:
@@ -102,18 +109,29 @@ class Client:
     def _request(self, method: str, url: str, headers: dict[str, str], body: Any) -> tuple[int, bytes]:
         parts = urlsplit(url)
         if (connection := self._connections.get(parts.netloc)) is None:
-            kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-            connection = self._connections[parts.netloc] = kind(parts.netloc, timeout=_TIMEOUT)
+            connection = self._connections[parts.netloc] = self._connect(url)
         try:
+            connection.timeout = timeout = _EXCHANGE_TIMEOUT if parts.path.endswith("/exchange") else _TIMEOUT
+            if connection.sock:
+                connection.sock.settimeout(timeout)
             connection.request(method, f"{parts.path}?{parts.query}".removesuffix("?"), body, headers)
             response = connection.getresponse()
             return response.status, response.read()
         except BaseException as error:
             # A timeout of the task can also strike here, and leaves the connection halfway through a reply.
             self.close()
+            if isinstance(error, ssl.SSLCertVerificationError):
+                raise Refused(f"the certificate of {parts.netloc} is not trusted: {error.verify_message}") from None
             if isinstance(error, OSError | http.client.HTTPException):
                 raise _TryAgain(f"{parts.netloc} cannot be reached: {error!r}") from error
             raise
+
+    def _connect(self, url: str) -> http.client.HTTPConnection:
+        parts = urlsplit(url)
+        if parts.scheme == "http":
+            return http.client.HTTPConnection(parts.netloc)
+        authority = self._authority if url.startswith(self._url) else None
+        return http.client.HTTPSConnection(parts.netloc, context=ssl.create_default_context(cadata=authority))
 
     def _persist(self, once: Callable[[], T], patience: float) -> T:
         began, pause, told = time.monotonic(), 0.0, False

@@ -176,7 +176,7 @@ def test_own_store_with_a_secret() -> None:
     store = {"endpoint": "http://minio.storage.svc:9000", "credentials": {"secretName": "s3", "accessKeyIdKey": "id"}}
     manifests = render(store=store, **OWN_STORE)
 
-    assert of_kind(manifests, "StatefulSet", "PersistentVolumeClaim", "Secret", "NetworkPolicy") == []
+    assert of_kind(manifests, "StatefulSet", "PersistentVolumeClaim", "Secret") == []
     assert config(manifests)["store"]["endpoint"] == store["endpoint"]
     assert config(manifests)["store"]["createBucket"] is False
     assert env(pod(manifests))["AWS_ACCESS_KEY_ID"] == {"secretKeyRef": {"name": "s3", "key": "id"}}
@@ -190,7 +190,7 @@ def test_own_store_with_workload_identity() -> None:
     accounts = {account["metadata"]["name"]: account for account in of_kind(manifests, "ServiceAccount")}
     assert accounts["kubedag"]["metadata"]["annotations"] == annotations
     assert "endpoint" not in config(manifests)["store"]
-    assert set(env(pod(manifests))) == {"KUBEDAG_CONFIG", "POD_NAME"}
+    assert set(env(pod(manifests))) == {"KUBEDAG_CONFIG", "POD_NAME", "POD_IP"}
 
 
 def test_the_bundled_store_can_take_its_keys_from_a_secret() -> None:
@@ -200,8 +200,16 @@ def test_the_bundled_store_can_take_its_keys_from_a_secret() -> None:
     assert [secret["metadata"]["name"] for secret in of_kind(manifests, "Secret")] == ["kubedag-store-grpc"]
 
 
-def test_the_bundled_store_admits_the_dag_namespaces_and_calls_nobody() -> None:
-    [policy] = of_kind(render(namespaces=["a", "b"]), "NetworkPolicy")
+def test_network_policies_admit_only_those_who_have_business_there() -> None:
+    manifests = render(namespaces=["a", "b"], networkPolicies={"apiServers": ["10.0.0.0/28"]})
+    policies = {(p["metadata"]["namespace"], p["metadata"]["name"]): p for p in of_kind(manifests, "NetworkPolicy")}
+    for namespace in "ab":
+        assert policies[namespace, "kubedag-tasks"]["spec"]["ingress"] == [{"from": [{"podSelector": {}}]}]
+    [replicas, tasks, api] = policies["kubedag", "kubedag"]["spec"]["ingress"][0]["from"]
+    assert replicas["podSelector"]["matchLabels"].items() <= pod(manifests)["metadata"]["labels"].items()
+    assert tasks["namespaceSelector"]["matchExpressions"][0]["values"] == ["a", "b"]
+    assert api == {"ipBlock": {"cidr": "10.0.0.0/28"}}
+    policy = policies["kubedag", "kubedag-store"]
     [ingress] = policy["spec"]["ingress"]
     assert ingress["ports"] == [{"port": 8333, "protocol": "TCP"}]
     assert ingress["from"][1]["namespaceSelector"]["matchExpressions"][0]["values"] == ["a", "b"]

@@ -54,6 +54,10 @@ def pods(kubectl, run):
     return kubectl.list("pods", f"kubedag.io/run={run}")
 
 
+def container_of(pod):
+    return pod["status"]["containerStatuses"][0]["containerID"].removeprefix("containerd://")
+
+
 def pod_that_logged(kubectl, run, words, *, other_than=None):
     """Waits until a Pod of the run has printed these words, and gives its name."""
 

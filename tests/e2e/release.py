@@ -15,7 +15,7 @@ import boto3
 import yaml
 from botocore.config import Config
 
-from tests.e2e.kubectl import CommandFailed, Kubectl, Manifest, run
+from tests.e2e.kubectl import CommandFailed, Kubectl, Manifest, eventually, run
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -98,6 +98,13 @@ class Release:
                 aws_secret_access_key=secret_key,
                 config=Config(signature_version="s3v4", proxies={}),
             )
+
+    def controllers(self) -> list[Manifest]:
+        return self.system.list("pods", "app.kubernetes.io/component=controller")
+
+    def controller(self) -> Manifest:
+        """Its only Pod, once one that is being replaced has gone."""
+        return eventually(lambda: pods[0] if len(pods := self.controllers()) == 1 else None)
 
     def controller_log(self, lines: int = -1) -> str:
         selector = f"app.kubernetes.io/instance={self.name},app.kubernetes.io/component=controller"

@@ -15,13 +15,10 @@ CONTROLLER = "app.kubernetes.io/component=controller"
 
 
 def crash(cluster, release):
-    eventually(lambda: len(release.system.list("pods", CONTROLLER)) == 1)
-    (controller,) = release.system.list("pods", CONTROLLER)
-    container = controller["status"]["containerStatuses"][0]["containerID"]
-    run_command(cluster, "crash", container.removeprefix("containerd://"))
+    run_command(cluster, "crash", dags.container_of(release.controller()))
 
 
-@pytest.mark.parametrize("how", ["killed", "replaced"])
+@pytest.mark.parametrize("how", ["killed", "upgraded"])
 def test_a_new_controller_carries_on_and_runs_nothing_twice(cluster, release, kubectl, how):
     first = python("first", "def first(): return list(range(3))")
     last = python("last", "def last(item): return item + 1", after=["held"], expand={"item": {"fromTask": "first"}})
@@ -31,13 +28,13 @@ def test_a_new_controller_carries_on_and_runs_nothing_twice(cluster, release, ku
         if how == "killed":
             crash(cluster, release)
         else:
-            release.system("delete", "pod", "--selector", CONTROLLER, "--wait=false")
+            release.upgrade({"controller": {"podAnnotations": {"rolled": run}}})
         # Its result now has to wait for the next leader.
         let_go(kubectl, pod)
         assert ended(kubectl, run)["phase"] == "Succeeded"
     assert len(seen) == 5
     release.system("rollout", "status", f"deployment/{release.name}")
-    eventually(lambda: len(release.system.list("pods", CONTROLLER)) == 1)
+    release.controller()
     assert dags.values(release, run) == {"first": [[0, 1, 2]], "held": [pod], "last": [1, 2, 3]}
 
 

@@ -84,8 +84,7 @@ class Actions:
                 case Restore():
                     status["action"] = kind
                     await reporter.write(status | {"phase": "Running"})
-                    catalog = await self._services.catalogs.of(namespace)
-                    message = await restore(catalog, self._runs, self._services.conductor.store)
+                    message = await restore(self._services, self._runs, namespace)
                 case _:
                     status["action"] = f"{kind} {action.run}"
                     message = await self._change(namespace, uid, action)

@@ -8,6 +8,7 @@ import contextlib
 import json
 import logging
 import os
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,8 @@ _APIS: Final = {
     "leases": "coordination.k8s.io/v1",
 }
 _PAGE: Final = 500
+# An API server that has just started refuses what it will allow once it has loaded its roles and admission rules.
+_WARM_UP_SECONDS: Final = 15
 _METADATA_ONLY: Final = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
@@ -75,6 +78,7 @@ class Kube:
         """The one that the user's context names."""
         self._client = ApiClient(configuration)
         self._log_in: Callable[[], Awaitable[None]] | None = None
+        self._doubted_until = 0.0
 
     @classmethod
     def in_cluster(cls) -> Self:
@@ -192,7 +196,7 @@ class Kube:
             response: aiohttp.ClientResponse = reply.response
             return response
 
-        with _as_unreachable():
+        with self._noting_outages():
             response = await send()
             if response.status == 401 and self._log_in:
                 # A token from a credential plugin can expire during a long wait.
@@ -202,10 +206,19 @@ class Kube:
             async with response:
                 if response.status >= 400:
                     refusal = Refused(response.status, await response.read())
-                    if response.status >= 500 or response.status in (410, 429):
+                    is_doubted = response.status in (401, 403) and time.monotonic() < self._doubted_until
+                    if response.status >= 500 or response.status in (410, 429) or is_doubted:
                         raise Unreachable(f"{method} {url}: {response.status} {refusal}")
                     raise refusal
                 yield response
+
+    @contextlib.contextmanager
+    def _noting_outages(self) -> Iterator[None]:
+        try:
+            yield
+        except (aiohttp.ClientError, TimeoutError) as error:
+            self._doubted_until = time.monotonic() + _WARM_UP_SECONDS
+            raise Unreachable(f"the Kubernetes API cannot be reached: {str(error) or 'timed out'}") from error
 
 
 def _load_kubeconfig(context: str | None, kubeconfig: str | None) -> KubeConfigLoader:
@@ -221,11 +234,3 @@ def _load_kubeconfig(context: str | None, kubeconfig: str | None) -> KubeConfigL
         which = f"has no context {context!r}{did_you_mean(context, known)}" if context else "names no current context"
         raise NotConfigured(f"no usable kube context: the kubeconfig {which}")
     return KubeConfigLoader(merged, active_context=context, config_base_path=None)
-
-
-@contextlib.contextmanager
-def _as_unreachable() -> Iterator[None]:
-    try:
-        yield
-    except (aiohttp.ClientError, TimeoutError) as error:
-        raise Unreachable(f"the Kubernetes API cannot be reached: {str(error) or 'timed out'}") from error

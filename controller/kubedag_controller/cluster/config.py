@@ -1,5 +1,7 @@
 """The controller's settings, as the chart writes them."""
 
+from pathlib import Path
+
 from pydantic import Field
 
 from kubedag_controller.resources.base import Duration, JsonObject, Model
@@ -24,6 +26,8 @@ class Config(Model):
     name: str
     """Of its Service and its Lease."""
     port: int = 8080
+    tls_folder: str | None = None
+    """Where tls.crt, tls.key and ca.crt are, if it serves TLS."""
     namespaces: list[str] = Field([])
     """Where DAGs may live. Empty means everywhere."""
     max_pods: int = Field(500, ge=1)
@@ -37,5 +41,18 @@ class Config(Model):
     """The Secrets and ConfigMaps that give runners their Connections and Variables."""
 
     @property
+    def scheme(self) -> str:
+        return "https" if self.tls_folder else "http"
+
+    @property
+    def host(self) -> str:
+        return f"{self.name}.{self.namespace}.svc"
+
+    @property
     def url(self) -> str:
-        return f"http://{self.name}.{self.namespace}.svc:{self.port}"
+        return f"{self.scheme}://{self.host}:{self.port}"
+
+    @property
+    def authority(self) -> str | None:
+        """What runners check the controller's certificate against. It is read each time, since it can be renewed."""
+        return Path(self.tls_folder, "ca.crt").read_text() if self.tls_folder else None

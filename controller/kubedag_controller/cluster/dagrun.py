@@ -41,8 +41,6 @@ class Services:
     pods: PodLauncher
     catalogs: Catalogs
     background: Background
-    controller: str
-    """Its Service, as namespace/name."""
     turns: Turns = field(default_factory=Turns)
     neighbours: Neighbours = field(init=False)
     on_end: Callable[[str, str], None] = field(init=False)
@@ -249,7 +247,7 @@ class DagRun:
         elif status.phase == "Failed":
             reason = "Cancelled" if run.engine.cancelled else "RunFailed"
             claims.append(Claim("Failed", True, reason, status.message or ""))
-        written = status.dump() | {"controller": self._services.controller, "logicalDate": run.header.logical_date}
+        written = status.dump() | {"logicalDate": run.header.logical_date}
         news = await reporter.write(written, *claims)
         for failure in status.failures:
             if failure.dump() not in before.get("failures", ()):

@@ -4,10 +4,12 @@ import asyncio
 import contextlib
 import logging
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Final
 
 from kubedag_controller.backoff import persist
+from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
 from kubedag_controller.store import Store, Unavailable
 
@@ -31,8 +33,11 @@ def _now() -> float:
 
 
 class Lease:
-    def __init__(self, kube: Kube, *, namespace: str, name: str, identity: str) -> None:
+    def __init__(self, kube: Kube, *, namespace: str, name: str, identity: str, address: str) -> None:
         self.epoch = 0
+        self.on_leader: Callable[[str | None], None] = lambda address: None
+        """Told the address of the other replica that leads, or None, for as long as this one stands by."""
+        self._address = address
         self._kube = kube
         self._namespace, self._name = namespace, name
         self._url = path("leases", namespace, name)
@@ -53,7 +58,11 @@ class Lease:
             if (seen := lease and lease["metadata"]["resourceVersion"]) != version:
                 version, unchanged_since = seen, _now()
             # Under its own name, the holder was this Pod's previous container, which has ended.
-            if spec.get("holderIdentity") in (None, "", self._identity) or _now() - unchanged_since > DURATION:
+            is_free = spec.get("holderIdentity") in (None, "", self._identity) or _now() - unchanged_since > DURATION
+            self.on_leader(
+                lease["metadata"].get("annotations", {}).get(labels.LEADER) if lease and not is_free else None
+            )
+            if is_free:
                 marks = await persist(lambda: store.keys(EPOCHS), on=Unavailable)
                 earlier = [int(mark.removeprefix(EPOCHS)) for mark in marks]
                 self.epoch = 1 + max([spec.get("leaseTransitions", 0), *earlier])
@@ -94,15 +103,20 @@ class Lease:
     async def _write(self, lease: Body | None, holder: str | None) -> None:
         """Succeeds only if nobody has written since `lease` was read."""
         began = _now()
+        metadata: Body = lease["metadata"] if lease else {"name": self._name}
+        metadata["annotations"] = metadata.get("annotations", {}) | {labels.LEADER: self._address}
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        is_renewal = lease is not None and lease["spec"].get("leaseTransitions") == self.epoch
         body = {
             "apiVersion": "coordination.k8s.io/v1",
             "kind": "Lease",
-            "metadata": lease["metadata"] if lease else {"name": self._name},
+            "metadata": metadata,
             "spec": {
                 "holderIdentity": holder,
                 "leaseDurationSeconds": DURATION,
                 "leaseTransitions": self.epoch,
-                "renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+                "acquireTime": lease["spec"].get("acquireTime") if lease and is_renewal else now,
+                "renewTime": now,
             },
         }
         method, url = ("PUT", self._url) if lease else ("POST", path("leases", self._namespace))

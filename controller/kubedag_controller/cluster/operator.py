@@ -5,6 +5,7 @@ import itertools
 import signal
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Final
 
 from aiohttp import web
@@ -25,6 +26,8 @@ from kubedag_controller.cluster.neighbours import ClusterNeighbours
 from kubedag_controller.cluster.pods import PodLauncher
 from kubedag_controller.cluster.pools import Pools
 from kubedag_controller.cluster.pruning import Pruner
+from kubedag_controller.cluster.standby import Standby
+from kubedag_controller.cluster.tls import Certificates
 from kubedag_controller.cluster.watching import Observer, watch
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.runs.cache import Cache
@@ -43,7 +46,7 @@ SWEEPS_PER_RESYNC: Final = 12
 
 
 class Operator:
-    def __init__(self, config: Config, identity: str) -> None:
+    def __init__(self, config: Config, *, identity: str, address: str) -> None:
         self._config = config
         self._kube = kube = Kube.in_cluster()
         bucket = config.store
@@ -51,14 +54,19 @@ class Operator:
             bucket=bucket.bucket, prefix=bucket.prefix, endpoint=bucket.endpoint, region=bucket.region
         )
         self._background = background = Background()
-        self._lease = lease = Lease(kube, namespace=config.namespace, name=config.name, identity=identity)
+        self._lease = lease = Lease(
+            kube, namespace=config.namespace, name=config.name, identity=identity, address=address
+        )
+        self._certificates = Certificates(Path(config.tls_folder)) if config.tls_folder else None
+        self._standby = Standby(config, self._certificates)
+        lease.on_leader = self._standby.follow
         dispatcher = Dispatcher(max_workers=config.max_pods)
         self._conductor = conductor = Conductor(
             store=self._store, term=lease, background=background, dispatcher=dispatcher
         )
         conductor.launcher = self._pods = PodLauncher(kube, config, conductor, background)
         catalogs = Catalogs(self._store, lease, background)
-        services = Services(kube, conductor, self._pods, catalogs, background, f"{config.namespace}/{config.name}")
+        services = Services(kube, conductor, self._pods, catalogs, background)
         self._cache = Cache(self._store, config.task_defaults)
         self._variables = CatalogVariables(catalogs)
         self._runs = DagRuns(services, config.namespaces)
@@ -77,10 +85,13 @@ class Operator:
         stop = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with serving(self._routes(), host=None, port=self._config.port):
+        tls = self._certificates.server if self._certificates else None
+        async with serving(self._routes(), host=None, port=self._config.port, tls=tls):
             try:
                 async with self._background.supervising():
                     self._background.spawn(self._lead(stop.set))
+                    if self._certificates:
+                        self._background.spawn(self._certificates.keep_fresh())
                     await stop.wait()
             finally:
                 self._leading = False
@@ -160,9 +171,6 @@ class Operator:
         async def handle(request: web.Request) -> web.StreamResponse:
             if self._leading and self._lease.is_trusted:
                 return await handler(request)
-            response = web.Response(status=503, text="this replica is not leading")
-            # So that the next request may reach another.
-            response.force_close()
-            return response
+            return await self._standby.forward(request)
 
         return handle

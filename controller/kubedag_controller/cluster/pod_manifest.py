@@ -102,6 +102,7 @@ def _required(name: str, run: Run, instance: Instance, config: Config) -> Body:
         "name": CONTAINER,
         "env": [
             {"name": "KUBEDAG_URL", "value": config.url},
+            *([{"name": "KUBEDAG_AUTHORITY", "value": config.authority}] if config.tls_folder else []),
             {"name": "KUBEDAG_TOKEN_FILE", "value": f"{_TOKEN_FOLDER}/token"},
         ],
         "volumeMounts": [{"name": "kubedag-token", "mountPath": _TOKEN_FOLDER, "readOnly": True}],

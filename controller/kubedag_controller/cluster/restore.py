@@ -11,6 +11,7 @@ from kubedag_controller.catalog.history import RunRecord
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.admission import RUN_TYPES, load_latest
 from kubedag_controller.cluster.api import Body
+from kubedag_controller.cluster.dagrun import Services
 from kubedag_controller.cluster.dagruns import DagRuns
 from kubedag_controller.runs.run import Header
 from kubedag_controller.store import Store, Unavailable
@@ -20,8 +21,9 @@ _AT_ONCE: Final = 16
 _NAMED: Final = 5
 
 
-async def restore(catalog: Catalog, runs: DagRuns, store: Store) -> str:
+async def restore(services: Services, runs: DagRuns, namespace: str) -> str:
     """Says what it did. It can be repeated."""
+    catalog, store = await services.catalogs.of(namespace), services.conductor.store
     catalog.require_intact()
     await runs.audit(catalog)
     rows = catalog.history.runs

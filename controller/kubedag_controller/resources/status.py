@@ -52,7 +52,6 @@ class RunStatus(Model):
     failures: list[Failure] = Field([], description="The first 10 instances that failed.")
     late: list[str] = Field([], description="The first 10 deadlines and SLAs that it missed.")
     logical_date: str | None = Field(None, description="The date that it is about.")
-    controller: str | None = Field(None, description="The Service that has its logs and XComs, as namespace/name.")
     conditions: list[Condition] = Field(
         [], description="Accepted: the DAG and params are valid. Complete or Failed: the run has ended, as for a Job."
     )

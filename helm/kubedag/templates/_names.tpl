@@ -34,3 +34,8 @@ app.kubernetes.io/component: {{ last . }}
 {{- $repository := $own.repository | default (printf "%s/kubedag-%s" $top.Values.image.registry (last .)) -}}
 {{ $repository }}:{{ $own.tag | default $top.Values.image.tag | default $top.Chart.AppVersion }}
 {{- end }}
+
+{{/* The controller's Service, as the API server's proxy names it. */}}
+{{- define "kubedag.proxied" -}}
+{{ if .Values.controller.tlsSecretName }}https:{{ end }}{{ include "kubedag.name" . }}
+{{- end }}

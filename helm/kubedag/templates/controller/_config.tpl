@@ -23,6 +23,9 @@
 namespace: {{ .Release.Namespace | quote }}
 name: {{ include "kubedag.name" . }}
 port: 8080
+{{- if .Values.controller.tlsSecretName }}
+tlsFolder: /etc/kubedag-tls
+{{- end }}
 namespaces: {{ toJson .Values.namespaces }}
 maxPods: {{ int .Values.maxPods }}
 retention: {runs: {{ int .Values.retention.runs }}, age: {{ quote .Values.retention.age }}}

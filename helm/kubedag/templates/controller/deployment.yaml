@@ -1,5 +1,6 @@
 {{- $values := .Values.controller }}
 {{- $selector := include "kubedag.selector" (list . "controller") }}
+{{- $scheme := ternary "HTTP" "HTTPS" (empty $values.tlsSecretName) }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -22,6 +23,11 @@ spec:
     spec:
       serviceAccountName: {{ include "kubedag.name" . }}
       {{- include "kubedag.podFields" $values | nindent 6 }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector: {matchLabels: {{ fromYaml $selector | toJson }}}
       securityContext:
         {{- include "kubedag.podSecurity" . | nindent 8 }}
       containers:
@@ -33,6 +39,9 @@ spec:
             - name: POD_NAME
               valueFrom:
                 fieldRef: {fieldPath: metadata.name}
+            - name: POD_IP
+              valueFrom:
+                fieldRef: {fieldPath: status.podIP}
             {{- if include "kubedag.storeSecret" . }}
             {{- include "kubedag.storeKeysEnv" . | nindent 12 }}
             {{- end }}
@@ -42,16 +51,17 @@ spec:
           ports:
             - {name: http, containerPort: 8080}
           startupProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: {{ $scheme }}}
             periodSeconds: 1
             failureThreshold: 120
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /readyz, port: http, scheme: {{ $scheme }}}
+            # A frozen leader leaves the Service before its Lease runs out.
             periodSeconds: 2
-            timeoutSeconds: 5
-            failureThreshold: 5
+            timeoutSeconds: 4
+            failureThreshold: 3
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: {{ $scheme }}}
             timeoutSeconds: 5
             failureThreshold: 6
           resources: {{ toJson $values.resources }}
@@ -61,8 +71,15 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/kubedag, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            {{- if $values.tlsSecretName }}
+            - {name: tls, mountPath: /etc/kubedag-tls, readOnly: true}
+            {{- end }}
       volumes:
         - name: config
           configMap: {name: {{ include "kubedag.name" . }}}
         - name: tmp
           emptyDir: {}
+        {{- with $values.tlsSecretName }}
+        - name: tls
+          secret: {secretName: {{ quote . }}}
+        {{- end }}

@@ -13,7 +13,7 @@ metadata:
   labels:
     {{- include "kubedag.labels" $ | nindent 4 }}
   annotations:
-    kubedag.io/controller: {{ $.Release.Namespace }}/{{ include "kubedag.name" $ }}
+    kubedag.io/controller: {{ $.Release.Namespace }}/{{ include "kubedag.proxied" $ }}
 automountServiceAccountToken: false
 {{- end }}
 {{- end }}

@@ -1,6 +1,6 @@
 {{- /* The CLI reaches the controller through the API server. This only opens the way: the controller checks each request. */}}
 {{- define "kubedag.rules.proxy" }}
-- {apiGroups: [""], resources: [services/proxy], resourceNames: ["{{ include "kubedag.name" . }}:http"], verbs: [get, update]}
+- {apiGroups: [""], resources: [services/proxy], resourceNames: ["{{ include "kubedag.proxied" . }}:http"], verbs: [get, update]}
 {{- end }}
 
 {{- $name := print (include "kubedag.globalName" .) "-proxy" }}

@@ -1,6 +1,7 @@
 {{- $name := include "kubedag.globalName" . }}
 {{- $readResources := "{apiGroups: [kubedag.io], resources: [dags, dagruns, dagactions, pools], verbs: [get, list, watch]}" }}
 {{- $readResults := "{apiGroups: [''], resources: [serviceaccounts/token], resourceNames: [kubedag-reader], verbs: [create]}" }}
+{{- $findController := "{apiGroups: [''], resources: [serviceaccounts], resourceNames: [kubedag-reader], verbs: [get]}" }}
 # Kubernetes' view role sees DAGs and runs, but not logs and XComs, which may hold secrets.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -21,6 +22,7 @@ metadata:
 rules:
   - {{ $readResources }}
   - {{ $readResults }}
+  - {{ $findController }}
 ---
 # Whoever writes a DAG runs Pods in its namespace, as holders of edit and admin already can.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -34,6 +36,7 @@ metadata:
 rules:
   - {{ $readResources }}
   - {{ $readResults }}
+  - {{ $findController }}
   - {apiGroups: [kubedag.io], resources: [dags, dagruns, dagactions, pools], verbs: [create, update, patch, delete, deletecollection]}
   - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [kubedag-writer], verbs: [get]}
   - {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [kubedag-writer], verbs: [create]}

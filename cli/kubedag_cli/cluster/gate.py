@@ -1,0 +1,84 @@
+"""The way to the controller's API: through the API server, with a token for one of the namespace's two accounts."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from typing import Final
+
+from kubedag_cli.errors import Forbidden, Trouble
+from kubedag_cli.terminal import note
+from kubedag_controller.backoff import pauses
+from kubedag_controller.cluster import labels
+from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
+from kubedag_controller.server.user_api import TOKEN_HEADER
+
+# Long enough for a new controller to take over.
+PATIENCE: Final = 90
+
+_QUIET_SECONDS: Final = 3
+_REQUEST_SECONDS: Final = 900
+_RIGHTS: Final = {
+    labels.READER_ACCOUNT: ("reading instances, logs and XComs", "viewer"),
+    labels.WRITER_ACCOUNT: ("uploading code and managing Variables", "editor"),
+}
+
+
+class Gate:
+    def __init__(self, kube: Kube, namespace: str, account: str) -> None:
+        self._kube = kube
+        self._namespace = namespace
+        self._account = account
+        self._controller, self._token, self._renew_at = "", "", 0.0
+
+    async def request(
+        self,
+        method: str,
+        what: str,
+        data: bytes | None = None,
+        *,
+        query: Body | None = None,
+        patience: float = PATIENCE,
+    ) -> tuple[bytes, Mapping[str, str]]:
+        """`what` is a path below the namespace. It is asked again while the controller is away."""
+        began, delays, said = time.monotonic(), pauses(2), False
+        while True:
+            try:
+                await self._enter()
+                home, _, service = self._controller.partition("/")
+                url = f"{path('services', home, f'{service}:http')}/proxy/api/v1/namespaces/{self._namespace}/{what}"
+                headers = {TOKEN_HEADER: self._token, "Content-Type": "application/octet-stream"}
+                timeout = _REQUEST_SECONDS if data else 60
+                async with self._kube.open(method, url, data, query=query, headers=headers, timeout=timeout) as reply:
+                    return await reply.read(), reply.headers
+            except Refused as error:
+                raise Trouble(f"the controller refused: {error}") from None
+            except Unreachable as error:
+                if (waited := time.monotonic() - began) > patience:
+                    raise Trouble(f"the controller does not answer: {error}") from None
+                if waited > _QUIET_SECONDS and not said:
+                    said = True
+                    note(f"the controller does not answer; trying for up to {patience:g} s")
+                await asyncio.sleep(next(delays))
+
+    async def _enter(self) -> None:
+        """The account both proves the right and says where the controller is."""
+        if time.monotonic() < self._renew_at:
+            return
+        url = path("serviceaccounts", self._namespace, self._account)
+        title = f"ServiceAccount {self._account} in namespace {self._namespace}"
+        wanted: Body = {"spec": {"audiences": [labels.USER_AUDIENCE], "expirationSeconds": 600}}
+        try:
+            self._token = (await self._kube.call("POST", f"{url}/token", wanted))["status"]["token"]
+            account = await self._kube.call("GET", url)
+        except Refused as error:
+            if error.status == 403:
+                deed, role = _RIGHTS[self._account]
+                right = f"the right to get the {title} and create tokens for it, as in the chart's {role} ClusterRole"
+                raise Forbidden(f"{deed} is forbidden without {right}") from None
+            if error.status == 404:
+                raise Trouble(f"there is no {title}: is that among the chart's `namespaces`?") from None
+            raise Trouble(f"there is no token for the {title}: {error}") from None
+        self._controller = account["metadata"].get("annotations", {}).get(labels.CONTROLLER, "")
+        if "/" not in self._controller:
+            raise Trouble(f"the {title} lacks the annotation {labels.CONTROLLER}=NAMESPACE/SERVICE")
+        self._renew_at = time.monotonic() + 300

@@ -25,7 +25,10 @@ def test_no_task_fails_when_the_bucket_and_the_api_server_are_away_for_a_minute(
             return "y" * 9000
     """
     total = python("total", "def total(all): return sum(map(len, all))", args={"all": {"fromTask": "slow"}})
-    runs = [start(kubectl, python("slow", slow, expand={"n": [1]}), total, defaults={"reusePods": reuse}) for reuse in (False, True)]
+    runs = [
+        start(kubectl, python("slow", slow, expand={"n": [1]}), total, defaults={"reusePods": reuse})
+        for reuse in (False, True)
+    ]
     for run in runs:
         dags.pod_that_logged(kubectl, run, "started")
     store = dags.container_of(release.system.get("pod/minio"))

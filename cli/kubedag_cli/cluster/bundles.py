@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Collection
 
 from kubedag_cli.cluster.connection import connected
-from kubedag_cli.cluster.writer import Writer
+from kubedag_cli.cluster.gate import Gate
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import note
 from kubedag_controller.cluster.api import Kube
@@ -13,7 +13,7 @@ from kubedag_controller.cluster.api import Kube
 
 async def upload(kube: Kube, namespace: str, bundles: Collection[bytes]) -> None:
     """Sends those that are not there yet. A DAG in that namespace can then name one by its SHA-256."""
-    writer = await Writer.of(kube, namespace)
+    writer = await Gate.for_writing(kube, namespace)
     for data in bundles:
         digest = hashlib.sha256(data).hexdigest()
         if not (await writer.call("GET", f"bundles/{digest}"))["stored"]:

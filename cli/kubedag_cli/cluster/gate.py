@@ -1,9 +1,10 @@
 """The way to the controller's API: through the API server, with a token for one of the namespace's two accounts."""
 
 import asyncio
+import json
 import time
 from collections.abc import Mapping
-from typing import Final
+from typing import Final, Self
 
 from kubedag_cli.errors import Forbidden, Trouble
 from kubedag_cli.terminal import note
@@ -29,6 +30,17 @@ class Gate:
         self._namespace = namespace
         self._account = account
         self._controller, self._token, self._renew_at = "", "", 0.0
+
+    @classmethod
+    async def for_writing(cls, kube: Kube, namespace: str) -> Self:
+        """Refuses at once, before anything else is changed."""
+        gate = cls(kube, namespace, labels.WRITER_ACCOUNT)
+        await gate._enter()
+        return gate
+
+    async def call(self, method: str, what: str, data: bytes | None = None, *, patience: float = PATIENCE) -> Body:
+        reply: Body = json.loads((await self.request(method, what, data, patience=patience))[0])
+        return reply
 
     async def request(
         self,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from kubedag.setting_names import CONNECTION, VARIABLE
-from kubedag_cli.cluster.writer import PATIENCE, Writer
+from kubedag_cli.cluster.gate import PATIENCE, Gate
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.settings.places import BY_TASK, Held
 from kubedag_cli.terminal import note
@@ -104,8 +104,8 @@ class ClusterPlace:
     def _url(self, source: _Source) -> str:
         return path(f"{source.kind}s", self._kube.namespace, source.name)
 
-    async def _writer(self) -> Writer:
-        return await Writer.of(self._kube, self._kube.namespace)
+    async def _writer(self) -> Gate:
+        return await Gate.for_writing(self._kube, self._kube.namespace)
 
 
 def _source(env_from: Body) -> _Source:
@@ -113,5 +113,5 @@ def _source(env_from: Body) -> _Source:
     return _Source(kind, env_from[field]["name"], env_from.get("prefix", ""))
 
 
-async def _forget(writer: Writer, names: Iterable[str]) -> None:
+async def _forget(writer: Gate, names: Iterable[str]) -> None:
     await writer.call("PUT", "settings", json.dumps({"forget": list(names)}).encode())

@@ -58,7 +58,8 @@ def run(options: Options) -> bool:
     env = _variables(options.env)
     # A DAG file may read them while it is imported.
     os.environ.update(env)
-    found = files.read_all(options.path, "files" if options.cluster else "graph", options.source)
+    source = options.source._replace(settings_of=options.target if options.cluster else None, env_names=tuple(env))
+    found = files.read_all(options.path, "files" if options.cluster else "graph", source)
     file, dag = choose_among(found, options.path, options.dag)
     if dag.refusals:
         raise BadInput(file.describe(dag.refusals))

@@ -4,15 +4,15 @@ import contextlib
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from kubedag.masking import MASK, known_secrets, mask_secret
 from kubedag.setting_names import CONNECTION, VARIABLE, key_of
 
 
-def mask_environment() -> None:
+def mask_environment(environment: Mapping[str, str] = os.environ) -> None:
     """A script can print a setting that Python never read."""
-    for name, text in os.environ.items():
+    for name, text in environment.items():
         if name.startswith(VARIABLE):
             from kubedag.variables import mask_variable
 

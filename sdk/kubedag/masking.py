@@ -3,9 +3,10 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Any, TextIO, cast
 from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
@@ -16,6 +17,11 @@ _SENSITIVE = (
     *("api_key", "apikey", "access_key", "private_key", "keyfile_dict", "service_account", "service_key"),
     *("auth_header", "bearer", "connection_string", "dsn", "proxy", "proxies", "webhook_url"),
 )
+_PUBLIC = (
+    *("type", "project", "project_id", "universe_domain", "client_email"),
+    *("host", "port", "region", "database", "schema", "user", "username", "login"),
+)
+"""Fields that stay readable even in a secret object, such as a key file, since DAGs are built from them."""
 _COMMONPLACE = ("airflow", "false")
 """The password of Airflow's own examples, which is a word in every traceback, and a flag such as `use_proxy`."""
 
@@ -34,13 +40,18 @@ def should_hide_value_for_key(name: object) -> bool:
     return any(word in plain or word in name.lower() for word in (*_SENSITIVE, *extra))
 
 
+def _is_secret(name: str | None) -> bool:
+    """A `secret_name` or a `password_file` only says where one is."""
+    return should_hide_value_for_key(name) and not str(name).lower().endswith(("_name", "_path", "_file", "conn_id"))
+
+
 def mask_secret(secret: object, name: str | None = None) -> None:
     """Remember a secret. With a `name`, or inside a dict, only what has a sensitive name counts."""
     if isinstance(secret, Mapping):
         for key, value in secret.items():
-            mask_secret(value, name if should_hide_value_for_key(name) else str(key))
+            mask_secret(value, name if _is_secret(name) and str(key).lower() not in _PUBLIC else str(key))
     elif isinstance(secret, str):
-        if name is None or should_hide_value_for_key(name):
+        if name is None or _is_secret(name):
             _remember(secret)
         _mask_within(secret)
     elif isinstance(secret, Iterable):
@@ -121,3 +132,26 @@ def redact(value: Any, name: str | None = None, max_depth: int | None = None, re
         items = [redact(item, name, None, replacement) for item in value]
         return items if isinstance(value, list) else tuple(items)
     return value
+
+
+class _Masked:
+    """A text stream that leaves out the secrets which this process has read."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(redact(text))
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        self.write("".join(lines))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextmanager
+def masked_output() -> Iterator[None]:
+    with redirect_stdout(cast(TextIO, _Masked(sys.stdout))), redirect_stderr(cast(TextIO, _Masked(sys.stderr))):
+        yield

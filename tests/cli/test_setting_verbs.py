@@ -4,6 +4,7 @@ import json
 import stat
 
 import pytest
+import yaml
 
 from kubedag import Connection
 from kubedag.setting_names import CONNECTION, VARIABLE
@@ -96,8 +97,31 @@ def test_local_settings_are_private_and_reach_runs(ok, write, tmp_path):
         from airflow.sdk import DAG, Connection, Variable, task
 
         with DAG("d"):
-            task(task_id="read")(lambda: Connection.get("shop").login + Variable.get("Größe"))()
+            task(task_id=f"read_{Variable.get('Größe')}")(lambda: Connection.get("shop").login)()
     """)
-    assert Report(kubedag("run", path, "--json")).value("read") == "ada7"
+    assert Report(kubedag("run", path, "--json")).value("read_7") == "ada"
     ok("variables", "delete", "größe", "--local")
     assert "there is no Variable 'größe'" in kubedag("variables", "get", "größe", "--local").stderr
+
+
+def test_a_secret_never_lands_in_a_manifest(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_SHOP", "postgres://ada:canary@db")
+    monkeypatch.setenv("AIRFLOW_CONN_TEST", "postgres://postgres:postgres@db")
+    monkeypatch.setenv("AIRFLOW_VAR_TOKEN", "canary-of-some-length")
+    monkeypatch.setenv("AIRFLOW_VAR_KEYFILE_DICT", '{"project_id": "our-long-project", "private_key": "canary-key"}')
+    values = {
+        "read": "Connection.get('shop').get_uri()",
+        "unread": "os.environ['AIRFLOW_VAR_TOKEN']",
+        "raised": "int(Variable.get('token'))",
+        "spelt": "'postgres' if Connection.get('test') else ''",
+        "public": "print(Variable.get('token')) or Variable.get('keyfile_dict', deserialize_json=True)['project_id']",
+    }
+    head = "import os\nfrom airflow.sdk import DAG, Connection, Variable, task\n"
+    for name, value in values.items():
+        write(
+            f"{head}with DAG('{name}', params={{'p': {value}}}):\n    task(task_id='a')(lambda: 1)()", f"dags/{name}.py"
+        )
+    done = kubedag("compile", tmp_path / "dags")
+    assert [each["metadata"]["name"] for each in yaml.safe_load_all(done.stdout)] == ["public", "spelt"]
+    assert done.stderr.count("would show a secret") == 2
+    assert "canary" not in done.stdout + done.stderr

@@ -1,5 +1,6 @@
 """A namespace's settings: its Secrets and ConfigMaps, read with the user's own rights, and what tasks wrote."""
 
+import asyncio
 import base64
 import json
 from collections.abc import Iterable
@@ -48,13 +49,14 @@ class ClusterPlace:
                 raise
             note(f"note: going on without the Variables that tasks wrote, and the chart's `envFrom`: {error}")
         held: dict[str, Held] = {}
-        for source in sources:
-            try:
-                held |= {name: Held(text, str(source)) for name, text in (await self._values(source)).items()}
-            except Refused as error:
-                if error.status != 403:
-                    raise
+        found = await asyncio.gather(*map(self._values, sources), return_exceptions=True)
+        for source, values in zip(sources, found, strict=True):
+            if isinstance(values, Refused) and values.status == 403:
                 note(f"note: going on without {source}, which you are forbidden to read {self.title}")
+            elif isinstance(values, BaseException):
+                raise values
+            else:
+                held |= {name: Held(text, str(source)) for name, text in values.items()}
         return held | {name: Held(text, BY_TASK) for name, text in written.items()}
 
     async def put(self, values: dict[str, str]) -> None:

@@ -29,9 +29,7 @@ def run(
     logical_date: LogicalDate = None,
     env: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUE", help="A variable for every task. With --cluster, it stands in the Pod spec."
-        ),
+        typer.Option(metavar="NAME=VALUE", help="A variable for loading the file and for every task."),
     ] = None,
     cluster: Annotated[bool, typer.Option("--cluster", help="Run on the cluster of the kube context.")] = False,
     reuse_pods: Annotated[bool, typer.Option("--reuse-pods", help="Let each Pod or process serve many tasks.")] = False,
@@ -54,7 +52,9 @@ def check(target: Target, source: Source, path: PathArgument, as_json: Json = Fa
     """Say for each file that it loads, or what it needs. Exits 1 if there are problems."""
     from kubedag_cli.check import check
 
-    raise typer.Exit(0 if check(path, source, as_json=as_json) else 1)
+    raise typer.Exit(
+        0 if check(path, source._replace(settings_of=target if any(target) else None), as_json=as_json) else 1
+    )
 
 
 @app.command("compile")
@@ -70,6 +70,7 @@ def compile_(
     """Print DAG and Pool resources, ready for kubectl apply. Exits 1 if some files are left out."""
     from kubedag_cli.compile import compile_manifests
 
+    source = source._replace(settings_of=target if upload or any(target) else None)
     raise typer.Exit(0 if compile_manifests(path, source, dag, target if upload else None) else 1)
 
 
@@ -109,4 +110,5 @@ def deploy(
     from kubedag_cli.cluster.deploy import deploy
     from kubedag_cli.compile import gather
 
-    finish(deploy(target, gather(path, source), project=project, prune=prune, dry_run=dry_run, as_json=as_json))
+    found = gather(path, source._replace(settings_of=target))
+    finish(deploy(target, found, project=project, prune=prune, dry_run=dry_run, as_json=as_json))

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple, Protocol
 
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.target import Target
-from kubedag_controller.local.session import local_store
+from kubedag_controller.local.home import local_home
 from kubedag_controller.local.settings import SettingsFile
 from kubedag_controller.runs.variables import size_of
 from kubedag_controller.store.journal import Damaged
@@ -39,9 +39,12 @@ class LocalPlace:
     title = "on this machine"
 
     def __init__(self) -> None:
-        self._file = SettingsFile(local_store().root)
+        self._file = SettingsFile(local_home())
 
     async def read(self, *, partly: bool = False) -> dict[str, Held]:
+        return self.held()
+
+    def held(self) -> dict[str, Held]:
         with self._explaining():
             content = self._file.load()
         given = {name: Held(text, "local") for name, text in content.given.items()}
@@ -82,3 +85,8 @@ async def opened(target: Target | None) -> AsyncIterator[Place]:
 
     async with connected(target) as kube:
         yield ClusterPlace(kube)
+
+
+async def read_partly(target: Target) -> dict[str, Held]:
+    async with opened(target) as place:
+        return await place.read(partly=True)

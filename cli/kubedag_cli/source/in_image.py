@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from kubedag.layout import Layout
+from kubedag.variables import current_environment
 from kubedag.version import __version__
 from kubedag_cli.source.options import Depth
 from kubedag_cli.source.parsing import Job, parse_all
@@ -22,7 +23,7 @@ def request_for(jobs: list[Job], depth: Depth, here: Path, there: Path | None) -
 def parse(driver: str) -> str:
     """In a fresh Python, so that the files meet nothing of this task."""
     folder = Path(driver).parent
-    subprocess.run([sys.executable, "-m", __name__, folder], check=True)
+    subprocess.run([sys.executable, "-m", __name__, folder], check=True, env=current_environment())
     return (folder / "answer.json").read_text()
 
 

@@ -18,3 +18,7 @@ class Source(NamedTuple):
     """Where that image holds the folder that the user named."""
     parse_on: Target | None = None
     """The cluster on which to load the files, in that image."""
+    settings_of: Target | None = None
+    """The cluster whose Connections and Variables the files see. Default: those of this machine."""
+    env_names: tuple[str, ...] = ()
+    """The variables that --env has set, which go over those."""

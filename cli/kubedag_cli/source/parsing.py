@@ -22,8 +22,10 @@ from kubedag.compiler.sources import needs_of, tree_of, written_needs
 from kubedag.definitions.dag import DAG
 from kubedag.layout import Layout
 from kubedag.loading import LoadError, load_file, place_of
+from kubedag.masking import masked_output, redact
 from kubedag.tracebacks import format_traceback, summarize
 from kubedag_cli.errors import BadInput
+from kubedag_cli.settings.leaks import SecretInManifest, mask_unread, refuse_secrets
 from kubedag_cli.source.isolation import Died, in_forks
 from kubedag_cli.source.options import Depth
 from kubedag_cli.source.problems import Problem, problem_for
@@ -123,7 +125,8 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
     installed = False
     try:
         installed = _install_written_requirements(job.file)
-        with _time_limit(seconds):
+        mask_unread()
+        with _time_limit(seconds), masked_output():
             loaded = load_file(job.file, job.layout)
     except LoadError as error:
         assert error.__cause__
@@ -139,6 +142,8 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
     for dag in loaded:
         try:
             dags.append(_described(dag, None if depth == "graph" else watch))
+        except SecretInManifest as error:
+            problems.append(Problem(redact(f"DAG {dag.dag_id!r}: {error}")))
         except Exception as error:
             message = f"DAG {dag.dag_id!r}: {summarize(error)}"
             problems.append(problem_for(error, message, job.file, str(job.file), None, format_traceback(error)))
@@ -162,7 +167,7 @@ def _described(dag: DAG, watch: "_Watch | None") -> ParsedDag:
         "built_in": dag.built_in,
         "line": dag.built_at if dag.built_in == dag.fileloc else None,
         "spec": compiled.spec,
-        "warnings": compiled.warnings,
+        "warnings": redact(compiled.warnings),
         "refusals": compiled.refusals,
         "sure": [],
         "likely": [],
@@ -177,6 +182,7 @@ def _described(dag: DAG, watch: "_Watch | None") -> ParsedDag:
         for missing in (path for path in packages if not path.exists()):
             raise FileNotFoundError(f"its requirements name {missing}, which does not exist")
     if watch:
+        refuse_secrets({"dagId": dag.dag_id} | found["spec"], [Path(dag.fileloc), *watch.modules])
         needs = needs_of(dag, watch.modules, watch.added)
         sure = needs.sure | watch.opened | set(filter(Path.is_file, packages))
         found["sure"] = sorted(str(path) for path in sure if watch.is_own(path))

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, Literal
 
+from kubedag.setting_names import CONNECTION, VARIABLE, name_of
+
 Kind = Literal["missing-package", "missing-setting", "unsupported", "error"]
 
 _PACKAGES: Final = {
@@ -93,6 +95,6 @@ def missing_package(module: str) -> Problem:
 
 
 def missing_setting(what: Literal["Variable", "Connection"], name: str) -> Problem:
-    variable = f"AIRFLOW_{'VAR' if what == 'Variable' else 'CONN'}_{name.upper()}"
+    variable = name_of(VARIABLE if what == "Variable" else CONNECTION, name)
     message = f"Needs the {what} {name!r} while it loads. Set {variable}, or use `kubedag {what.lower()}s set`"
     return Problem(message, kind="missing-setting", about=variable)

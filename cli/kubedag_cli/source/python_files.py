@@ -7,6 +7,7 @@ from typing import Any
 from kubedag.compiler.sources import Needs
 from kubedag.names import resource_name
 from kubedag_cli.errors import BadInput
+from kubedag_cli.settings.parsing import parse_environment
 from kubedag_cli.source.dag_file import DagFile, FoundDag
 from kubedag_cli.source.layouts import Project, absolute, project_of
 from kubedag_cli.source.options import Depth, Source
@@ -29,7 +30,8 @@ def read_python(files: list[DagFile], given: Path, depth: Depth, source: Source)
     }
     jobs = [Job(path, project.layout, project.boundary) for path, project in projects.items()]
     if source.parse_on is None:
-        results = parse_all(jobs, depth)
+        with parse_environment(source):
+            results = parse_all(jobs, depth)
     else:
         from kubedag_cli.cluster.parsing import parse_in_image
 

@@ -1,19 +1,18 @@
 """A controller for one run, inside the calling process."""
 
 import contextlib
-import os
 import secrets
 import sys
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 
 from aiohttp import web
 
 from kubedag.names import resource_name
 from kubedag_controller.background import Background
 from kubedag_controller.engine.dispatcher import Dispatcher
+from kubedag_controller.local.home import local_home
 from kubedag_controller.local.launcher import LocalLauncher
 from kubedag_controller.local.neighbours import NAMESPACE as NAMESPACE
 from kubedag_controller.local.neighbours import LocalNeighbours
@@ -41,9 +40,7 @@ class _OnlyWriter:
 
 
 def local_store() -> FolderStore:
-    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
-    root = Path(os.environ.get("KUBEDAG_HOME") or Path(state, "kubedag")).absolute()
-    return FolderStore(root)
+    return FolderStore(local_home())
 
 
 def new_run(dag_id: str, spec: DagSpec, request: RunSpec) -> Run:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from kubedag_controller.local.home import SETTINGS
 from kubedag_controller.runs.variables import Change, Rows
 from kubedag_controller.store.folder import publish
 from kubedag_controller.store.journal import Damaged
@@ -22,7 +23,7 @@ class Content(BaseModel):
 
 class SettingsFile:
     def __init__(self, home: Path) -> None:
-        self.path = home / "settings.json"
+        self.path = home / SETTINGS
 
     def load(self) -> Content:
         try:

@@ -25,10 +25,11 @@ from kubedag.exceptions import (
     TaskNotFound,
 )
 from kubedag.execution.callbacks import STATE_AT, call_each, instance_for_dag, run_callbacks
-from kubedag.execution.surroundings import after_seconds, context_variables, logging_to_stderr, masked_output, on_signal
+from kubedag.execution.surroundings import after_seconds, context_variables, logging_to_stderr, on_signal
 from kubedag.execution.task_instance import TaskInstance
 from kubedag.execution.waiting import TaskWaiting
 from kubedag.loading import LoadError
+from kubedag.masking import masked_output
 from kubedag.tracebacks import format_traceback, summarize
 from kubedag.wire import Assignment, Result, RunInfo
 

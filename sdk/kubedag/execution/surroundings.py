@@ -5,37 +5,12 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any, TextIO, cast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from kubedag.definitions.arguments import as_list
 from kubedag.execution.task_instance import TaskInstance
-from kubedag.masking import redact
 from kubedag.variables import written_to
-
-
-class _Masked:
-    """A text stream that leaves out the secrets which the task has read."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def write(self, text: str) -> int:
-        self._stream.write(redact(text))
-        return len(text)
-
-    def writelines(self, lines: Iterable[str]) -> None:
-        self.write("".join(lines))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-
-@contextmanager
-def masked_output() -> Iterator[None]:
-    with redirect_stdout(cast(TextIO, _Masked(sys.stdout))), redirect_stderr(cast(TextIO, _Masked(sys.stderr))):
-        yield
 
 
 @contextmanager

@@ -376,7 +376,7 @@ spec:
                 - id
                 x-kubernetes-list-type: map
               tasks:
-                description: The steps. Without code, each has one of python, callable, bash, sql, operator or empty.
+                description: The steps. Without code, each has one of python, callable, bash, sql, operator, container, empty.
                 items:
                   properties:
                     image:
@@ -542,6 +542,37 @@ spec:
                     operator:
                       type: string
                       description: An operator class in the image, as module:Name, built from args.
+                    container:
+                      properties:
+                        image:
+                          description: Any image. This and the other text here are Jinja templates.
+                          minLength: 1
+                          type: string
+                        command:
+                          description: Replaces the image's entrypoint. $(NAME) is one of the task's args.
+                          items:
+                            type: string
+                          type: array
+                        args:
+                          description: Replaces the image's command. $(NAME) is one of the task's args.
+                          items:
+                            type: string
+                          type: array
+                        workingDir:
+                          type: string
+                          description: 'Where it starts. Default: the image''s.'
+                        xcom:
+                          description: The JSON that it writes to /airflow/xcom/return.json is the task's value.
+                          type: boolean
+                        skipOn:
+                          description: Exit codes that skip the task instead of failing it.
+                          items:
+                            type: integer
+                          type: array
+                      required:
+                      - image
+                      type: object
+                      description: A program in any image. Args are its environment.
                     empty:
                       description: Do nothing, and start no Pod.
                       type: boolean

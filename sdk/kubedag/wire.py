@@ -14,6 +14,12 @@ SMALL_READ: Final = 64 * 1024
 MAX_REQUEST: Final = 16 * 2**20
 MAX_EVENT_EXTRA: Final = 4096
 """Bytes of JSON in an asset event's `extra`."""
+MAX_POD: Final = 2**20
+"""Bytes of JSON in a `PodOrder`."""
+TASK_CONTAINER: Final = "task"
+RUNNER_OPTIONS: Final = ("image", "env", "imagePullSecrets")
+"""Those of a container task's Pod options that also hold for a runner that works for it."""
+XCOM_FILE: Final = "/airflow/xcom/return.json"
 
 Subscripts = Sequence[str | int]
 """A way into a task's output. Empty is the return value. A first text subscript names an XCom key."""
@@ -23,6 +29,8 @@ Outcome = Literal["success", "skipped", "failed", "aborted", "waiting", "interru
 
 Callback = Literal["success", "failure", "retry", "sla", "deadline"]
 RunType = Literal["manual", "scheduled", "backfill", "asset_triggered"]
+ValueSource = Literal["file", "log"]
+"""Where a container leaves its value: in `XCOM_FILE`, or as the last line of its output."""
 
 
 class Stored(TypedDict):
@@ -182,6 +190,41 @@ class Assignment(TypedDict):
     """The task's result may come from the cache, and go into it."""
 
 
+class PodOrder(TypedDict):
+    """A container's Pod. It may hold secrets, so it is an object that is deleted after use, and never in a journal."""
+
+    pod: dict[str, Any]
+    hidden: list[str]
+    """Secrets to mask in its log."""
+    options: dict[str, Any]
+    """The task's `pod=`."""
+
+
+class Launch(TypedDict):
+    """Asks that the try's next attempt be a container."""
+
+    object: NotRequired[str]
+    """Holds the `PodOrder`. Without it, the task's spec says all."""
+    value: NotRequired[ValueSource]
+    skip_on: list[int]
+    """Exit codes."""
+    logs: bool
+    patience: NotRequired[float]
+    """Seconds that the container may take to start, if that is more than the controller allows anyway."""
+    as_root: NotRequired[bool]
+    """Set by the controller, once the kubelet has found that the image needs it."""
+    then: list[Outcome]
+    """After these outcomes a runner goes on, with the `Ending` as `ending` in its memo. Others end the try."""
+
+
+class Ending(TypedDict):
+    outcome: Outcome
+    error: str
+    object: NotRequired[str]
+    """Holds the value that the container left."""
+    size: NotRequired[int]
+
+
 class Result(TypedDict):
     outcome: Outcome
     xcom: NotRequired[dict[str, Stored]]
@@ -196,6 +239,8 @@ class Result(TypedDict):
     """With `waiting`: when to run again, in Unix seconds."""
     awaits: NotRequired[Awaited]
     """With `waiting`: run again sooner, once this holds."""
+    launch: NotRequired[Launch]
+    """With `waiting`: run this container next."""
     memo: NotRequired[Any]
     """With `waiting`: up to 64 KiB of JSON for the next attempt."""
     updates: NotRequired[list[AssetUpdate]]
@@ -263,3 +308,24 @@ def is_settled(states: list[list[str]], *, allowed: Collection[str], decisive: C
     if any(state in decisive for each in states for state in each):
         return True
     return all(each and set(each).issubset(allowed) for each in states)
+
+
+def merge_pods(base: Any, patch: Any, field: str = "") -> Any:
+    """Maps merge by key, named things by name, and envFrom adds up. Anything else is replaced, and null removes."""
+    if isinstance(base, dict) and isinstance(patch, dict):
+        merged = base | {key: merge_pods(base.get(key), value, key) for key, value in patch.items()}
+        return {key: value for key, value in merged.items() if value is not None}
+    if field == "envFrom" and isinstance(base, list) and isinstance(patch, list):
+        return [*(item for item in base if item not in patch), *patch]
+    key = "mountPath" if field == "volumeMounts" else "name"
+    if _is_keyed(base, key) and _is_keyed(patch, key):
+        named = {item[key]: item for item in base}
+        for item in patch:
+            # A variable has a value or a source, and a volume one kind, so those cannot be mixed.
+            named[item[key]] = item if field in ("env", "volumes") else merge_pods(named.get(item[key]), item)
+        return list(named.values())
+    return patch
+
+
+def _is_keyed(items: Any, key: str) -> bool:
+    return isinstance(items, list) and all(isinstance(item, dict) and isinstance(item.get(key), str) for item in items)

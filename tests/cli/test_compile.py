@@ -78,15 +78,3 @@ def test_scalars_mean_what_they_mean_to_kubectl(text, value):
 def test_any_text_survives_being_written(text):
     document = {"spec": {"source": text, "list": [text], text: 1}}
     assert kube_yaml.load(kube_yaml.dump([document]).encode()) == [document]
-
-
-@pytest.mark.parametrize("argument", ["executor_config={'image': 'gpu'}"])
-def test_a_restraint_that_is_not_implemented_is_an_error_for_a_cluster_and_a_warning_here(write, argument):
-    path = write(
-        f"from kubedag import DAG, EmptyOperator\nwith DAG('d'):\n    EmptyOperator(task_id='a', {argument})\n"
-    )
-    name = argument.partition("=")[0]
-    compiled, ran = kubedag("compile", path), kubedag("run", path)
-    assert (compiled.returncode, compiled.stdout, ran.returncode) == (2, "", 0)
-    assert f"cannot honour yet: {name} (task a)" in compiled.stderr
-    assert f"warning: {name}" in ran.stderr

@@ -5,6 +5,7 @@ Its typed calls would cost a second to import, and would refuse Pod fields that 
 
 import asyncio
 import contextlib
+import copy
 import json
 import logging
 import os
@@ -77,6 +78,7 @@ class Kube:
         self.namespace = namespace
         """The one that the user's context names."""
         self._client = ApiClient(configuration)
+        self._long_client: ApiClient | None = None
         self._log_in: Callable[[], Awaitable[None]] | None = None
         self._doubted_until = 0.0
 
@@ -102,6 +104,16 @@ class Kube:
 
     async def close(self) -> None:
         await self._client.close()
+        if self._long_client:
+            await self._long_client.close()
+
+    def _for_long_requests(self) -> ApiClient:
+        """Followed logs would use up the usual limit on connections, and leave none to renew the Lease."""
+        if self._long_client is None:
+            unlimited = copy.copy(self._client.configuration)
+            unlimited.connection_pool_maxsize = 0
+            self._long_client = ApiClient(unlimited)
+        return self._long_client
 
     async def call(self, method: str, url: str, body: Any = None, **options: Any) -> Body:
         reply: Body = json.loads(await self.fetch(method, url, body, **options))
@@ -182,6 +194,7 @@ class Kube:
         query: dict[str, Any] | None = None,
         headers: dict[str, str] | None = None,
         timeout: float = 30,
+        long: bool = False,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         async def send() -> aiohttp.ClientResponse:
             request = await self._client.param_serialize(
@@ -192,7 +205,8 @@ class Kube:
                 body=body,
                 auth_settings=["BearerToken"],
             )
-            reply = await self._client.call_api(*request, _request_timeout=timeout, _preload_content=False)
+            client = self._for_long_requests() if long else self._client
+            reply = await client.call_api(*request, _request_timeout=timeout, _preload_content=False)
             response: aiohttp.ClientResponse = reply.response
             return response
 

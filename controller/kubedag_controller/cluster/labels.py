@@ -19,6 +19,8 @@ INSTANCE: Final = "kubedag.io/instance"
 """An annotation with the real task id and index, which a label may be too short for."""
 LEADER: Final = "kubedag.io/leader-address"
 """An annotation on the Lease: the IP address of its holder."""
+CONTAINER: Final = "kubedag.io/container"
+"""An annotation on a Pod that holds a task's own container, and no runner."""
 
 RUNNER_AUDIENCE: Final = "kubedag.io/runner"
 USER_AUDIENCE: Final = "kubedag.io/user"

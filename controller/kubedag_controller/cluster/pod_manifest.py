@@ -1,23 +1,23 @@
 """The Pod for an instance: safe defaults, the chart's, DAG's and task's options in that order, then what must hold."""
 
 import json
-import secrets
 from functools import reduce
-from typing import Any, Final
+from typing import Final
 
 from kubedag.names import label_value, slug
+from kubedag.wire import RUNNER_OPTIONS, TASK_CONTAINER, merge_pods
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.engine.instance import Instance
 from kubedag_controller.resources.base import API_VERSION
-from kubedag_controller.resources.pod import EnvVar, PodOptions
+from kubedag_controller.resources.pod import PodOptions
 from kubedag_controller.runs.run import Run
 
-CONTAINER: Final = "task"
+CONTAINER: Final = TASK_CONTAINER
 
 _TOKEN_FOLDER: Final = "/var/run/kubedag"
-_DEFAULTS: Final[Body] = {
+POD_DEFAULTS: Final[Body] = {
     "metadata": {
         "annotations": {
             "kubectl.kubernetes.io/default-container": CONTAINER,
@@ -28,55 +28,39 @@ _DEFAULTS: Final[Body] = {
     "spec": {
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
-        "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-        "containers": [
-            {
-                "name": CONTAINER,
-                "command": ["python", "-m", "kubedag_runner"],
-                "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-            }
-        ],
+        "securityContext": {"seccompProfile": {"type": "RuntimeDefault"}},
     },
 }
+HARDENED: Final[Body] = {"securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}}
 
 
-def pod_name(run: Run, instance: Instance) -> str:
+def pod_name(run: Run, instance: Instance, suffix: str) -> str:
     parts = [slug(run.header.name, 26), slug(instance.node.id, 18), slug("-".join(map(str, instance.index)), 8)]
-    return "-".join([*filter(None, parts), secrets.token_hex(4)])
+    return "-".join([*filter(None, parts), suffix])
 
 
 def pod_manifest(name: str, run: Run, instance: Instance, config: Config) -> Body:
     task = instance.node.spec
-    options = (config.task_defaults, config.queues.get(task.queue or ""), run.spec.defaults, task)
-    layers = [layer for each in options if each for layer in (_layer(each), each.pod_template or {})]
-    settings = {"spec": {"containers": [{"name": CONTAINER, "envFrom": config.env_from}]}}
-    pod: Body = reduce(merge, [settings, *layers, _required(name, run, instance, config)], _DEFAULTS)
+    own: PodOptions = task
+    if task.container:
+        own = PodOptions.model_validate({key: value for key, value in task.dump().items() if key in RUNNER_OPTIONS})
+    container = {"name": CONTAINER, "command": ["python", "-m", "kubedag_runner"], **HARDENED}
+    runner = {"securityContext": {"runAsNonRoot": True}, "containers": [container | {"envFrom": config.env_from}]}
+    layers = [{"spec": runner}, *layers_of(*shared_options(run, instance, config), own)]
+    pod: Body = reduce(merge_pods, [*layers, _contact(config), identity(name, run, instance)], POD_DEFAULTS)
     return pod
 
 
-def merge(base: Any, patch: Any, field: str = "") -> Any:
-    """Maps merge by key, named things by name, and envFrom adds up. Anything else is replaced, and null removes."""
-    if isinstance(base, dict) and isinstance(patch, dict):
-        merged = base | {key: merge(base.get(key), value, key) for key, value in patch.items()}
-        return {key: value for key, value in merged.items() if value is not None}
-    if field == "envFrom" and isinstance(base, list) and isinstance(patch, list):
-        return [*(item for item in base if item not in patch), *patch]
-    key = "mountPath" if field == "volumeMounts" else "name"
-    if _is_keyed(base, key) and _is_keyed(patch, key):
-        named = {item[key]: item for item in base}
-        for item in patch:
-            # A variable has a value or a source, and a volume one kind, so those cannot be mixed.
-            named[item[key]] = item if field in ("env", "volumes") else merge(named.get(item[key]), item)
-        return list(named.values())
-    return patch
+def shared_options(run: Run, instance: Instance, config: Config) -> list[PodOptions | None]:
+    return [config.task_defaults, config.queues.get(instance.node.spec.queue or ""), run.spec.defaults]
 
 
-def _is_keyed(items: Any, key: str) -> bool:
-    return isinstance(items, list) and all(isinstance(item, dict) and isinstance(item.get(key), str) for item in items)
+def layers_of(*options: PodOptions | None) -> list[Body]:
+    return [layer for each in options if each for layer in (_layer(each), each.pod_template or {})]
 
 
 def _layer(options: PodOptions) -> Body:
-    container: Body = {"name": CONTAINER, "env": [_variable(var) for var in options.env]}
+    container: Body = {"name": CONTAINER, "env": [var.manifest() for var in options.env]}
     spec: Body = {"containers": [container], "imagePullSecrets": [each.dump() for each in options.image_pull_secrets]}
     if options.image:
         container["image"] = options.image
@@ -87,16 +71,8 @@ def _layer(options: PodOptions) -> Body:
     return {"spec": spec}
 
 
-def _variable(var: EnvVar) -> Body:
-    # The kubelet would expand $(NAME) and halve $$.
-    return var.dump() | ({"value": var.value.replace("$", "$$")} if var.value else {})
-
-
-def _required(name: str, run: Run, instance: Instance, config: Config) -> Body:
-    header = run.header
-    values = {labels.DAG: header.dag, labels.RUN: header.name, labels.TASK: instance.node.id or "dag-callback"}
-    if instance.node.spec.queue:
-        values[labels.QUEUE] = instance.node.spec.queue
+def _contact(config: Config) -> Body:
+    """How a runner reaches the controller."""
     token = {"audience": labels.RUNNER_AUDIENCE, "path": "token", "expirationSeconds": 3600}
     container = {
         "name": CONTAINER,
@@ -107,6 +83,16 @@ def _required(name: str, run: Run, instance: Instance, config: Config) -> Body:
         ],
         "volumeMounts": [{"name": "kubedag-token", "mountPath": _TOKEN_FOLDER, "readOnly": True}],
     }
+    volume = {"name": "kubedag-token", "projected": {"sources": [{"serviceAccountToken": token}]}}
+    return {"spec": {"containers": [container], "volumes": [volume]}}
+
+
+def identity(name: str, run: Run, instance: Instance) -> Body:
+    """The last layer of any task's Pod."""
+    header = run.header
+    values = {labels.DAG: header.dag, labels.RUN: header.name, labels.TASK: instance.node.id or "dag-callback"}
+    if instance.node.spec.queue:
+        values[labels.QUEUE] = instance.node.spec.queue
     return {
         "apiVersion": "v1",
         "kind": "Pod",
@@ -125,9 +111,5 @@ def _required(name: str, run: Run, instance: Instance, config: Config) -> Body:
                 }
             ],
         },
-        "spec": {
-            "restartPolicy": "Never",
-            "containers": [container],
-            "volumes": [{"name": "kubedag-token", "projected": {"sources": [{"serviceAccountToken": token}]}}],
-        },
+        "spec": {"restartPolicy": "Never"},
     }

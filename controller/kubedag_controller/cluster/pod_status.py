@@ -1,6 +1,7 @@
-"""What a Pod's status says of a runner that has not reported. It never proves a success."""
+"""What a Pod's status says of a task's own container, or of a runner that has not reported."""
 
 import re
+from collections.abc import Collection
 from datetime import datetime
 from typing import Final, NamedTuple
 
@@ -41,7 +42,51 @@ UNHINDERED: Final = Obstacle(None, PENDING_GRACE)
 
 
 def ending(pod: Body) -> Result | None:
-    """How the task's container ended, if it has. A sidecar may keep the Pod itself running."""
+    """How a runner ended, if it has. This never proves a success. A sidecar may keep the Pod itself running."""
+    return _ending(pod, hint=" (does the image have python and kubedag?)", unreported=" without reporting a result")
+
+
+def container_ending(pod: Body, skip_on: Collection[int]) -> Result | None:
+    ended = _task_state(pod).get("terminated", {})
+    # One that was told to stop may exit with 0 and its work half done.
+    if ended.get("reason") in ("Completed", "Error") and _ended_by_itself(pod, ended):
+        if (code := ended["exitCode"]) in skip_on:
+            return {"outcome": "skipped", "error": f"its container exited with code {code}"}
+        return _failure(f"its container exited with code {code}") if code else {"outcome": "success"}
+    return _ending(pod)
+
+
+def started_at(pod: Body) -> float | None:
+    """When the task's container began to run."""
+    state = _task_state(pod)
+    at = (state.get("running") or state.get("terminated") or {}).get("startedAt")
+    # A container that could not start has the zero of Unix time.
+    return (at and _seconds(at)) or None
+
+
+def has_stopped(pod: Body, sidecar: str) -> bool:
+    states = [each.get("state", {}) for each in _statuses(pod) if each["name"] == sidecar]
+    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed") or any("terminated" in each for each in states)
+
+
+def is_refused_as_root(pod: Body) -> bool:
+    return any(
+        "has runAsNonRoot and image" in _words(each.get("state", {}).get("waiting", {})) for each in _statuses(pod)
+    )
+
+
+def _ended_by_itself(pod: Body, ended: Body) -> bool:
+    metadata, stops = pod["metadata"], []
+    if due := metadata.get("deletionTimestamp"):
+        stops.append(_seconds(due) - metadata.get("deletionGracePeriodSeconds", 0))
+    if disruption := _condition(pod, "DisruptionTarget", "True"):
+        stops.append(_seconds(disruption["lastTransitionTime"]))
+    elif pod["status"].get("reason"):
+        return False
+    return all(_seconds(ended["finishedAt"]) < stop for stop in stops)
+
+
+def _ending(pod: Body, *, hint: str = "", unreported: str = "") -> Result | None:
     status = pod.get("status", {})
     ended = _task_state(pod).get("terminated")
     if ended is None and status.get("phase") not in ("Succeeded", "Failed"):
@@ -60,14 +105,13 @@ def ending(pod: Body) -> Result | None:
         if ended is None and (code := other.get("state", {}).get("terminated", {}).get("exitCode")):
             return _failure(f"its init container {other['name']} exited with code {code}")
     if ended and ended.get("reason") == "StartError":
-        return _failure(f"its container could not start (does the image have python and kubedag?): {_words(ended)}")
-    return _failure(f"its container exited with code {(ended or {}).get('exitCode')} without reporting a result")
+        return _failure(f"its container could not start{hint}: {_words(ended)}")
+    return _failure(f"its container exited with code {(ended or {}).get('exitCode')}{unreported}")
 
 
 def obstacle(pod: Body) -> Obstacle:
     """What keeps the runner from starting, and for how long that is put up with."""
-    status = pod.get("status", {})
-    for container in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
+    for container in _statuses(pod):
         waiting = container.get("state", {}).get("waiting", {})
         if waiting.get("reason") in _BROKEN:
             return Obstacle(_words(waiting), BROKEN_GRACE)
@@ -79,11 +123,20 @@ def obstacle(pod: Body) -> Obstacle:
 
 def deletion_deadline(pod: Body) -> float | None:
     due = pod["metadata"].get("deletionTimestamp")
-    return datetime.fromisoformat(due).timestamp() + DELETION_GRACE if due else None
+    return _seconds(due) + DELETION_GRACE if due else None
 
 
 def _failure(error: str) -> Result:
     return {"outcome": "failed", "died": True, "error": error}
+
+
+def _seconds(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()
+
+
+def _statuses(pod: Body) -> list[Body]:
+    status = pod.get("status", {})
+    return [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
 
 
 def _task_state(pod: Body) -> Body:

@@ -15,6 +15,7 @@ from kubedag.names import resource_name
 from kubedag_controller.engine.crowding import Crowding
 from kubedag_controller.engine.graph import Node
 from kubedag_controller.engine.instance import Instance, State
+from kubedag_controller.engine.launching import is_reusable, shape_of
 from kubedag_controller.engine.limits import Limit, Line, Need
 from kubedag_controller.engine.ramp import Pace, wants_another
 from kubedag_controller.engine.slot import Slot
@@ -155,7 +156,7 @@ class Dispatcher:
 
     def occupy(self, run: Hashable, instance: Instance, now: float) -> Slot:
         """A new slot for this instance, whatever the limits: for a worker that already exists."""
-        slot = Slot(run, self._queues[run].namespace, instance.node.shape, bool(instance.node.spec.reuse_pods), now)
+        slot = Slot(run, self._queues[run].namespace, shape_of(instance), is_reusable(instance), now)
         self._workers += 1
         self._hold(slot, instance)
         return slot
@@ -223,12 +224,12 @@ class Dispatcher:
         return len(queue.busy), queue.last_turn, next(self._clock), run
 
     def _place(self, run: Hashable, instance: Instance, plan: Plan, now: float) -> bool:
-        queue = self._queues[run]
-        if slot := next((slot for slot in queue.idle if slot.shape == instance.node.shape), None):
+        queue, shape = self._queues[run], shape_of(instance)
+        if slot := next((slot for slot in queue.idle if slot.shape == shape), None):
             self._hold(slot, instance)
             plan.feed.append(slot)
             return True
-        if instance.node.spec.reuse_pods and (
+        if is_reusable(instance) and (
             self.crowding.holds_back(queue.busy, now) or not queue.wants_another(instance.node, now)
         ):
             plan.undecided = True

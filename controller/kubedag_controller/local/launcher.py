@@ -36,6 +36,12 @@ class LocalLauncher(abc.ABC):
         return self._workers[token]
 
     async def launch(self, worker: Worker, instance: Instance) -> None:
+        if worker.launch:
+            error = "it runs a container, which needs a cluster: use `kubedag run --cluster`"
+            self._conductor.lost(worker, {"outcome": "aborted", "died": True, "error": error})
+            if "object" in worker.launch:  # It may hold secrets.
+                await self._conductor.store.delete([worker.live.run.folder + worker.launch["object"]])
+            return
         token = secrets.token_urlsafe()
         self._workers[token] = worker
         try:

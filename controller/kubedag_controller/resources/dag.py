@@ -44,6 +44,15 @@ class Sql(Model):
     query: str = Field(description="The statement, as a Jinja template. The task's args are its bound parameters.")
 
 
+class Container(Model):
+    image: str = Field(min_length=1, description="Any image. This and the other text here are Jinja templates.")
+    command: list[str] = Field([], description="Replaces the image's entrypoint. $(NAME) is one of the task's args.")
+    args: list[str] = Field([], description="Replaces the image's command. $(NAME) is one of the task's args.")
+    working_dir: str | None = Field(None, description="Where it starts. Default: the image's.")
+    xcom: bool = Field(False, description="The JSON that it writes to /airflow/xcom/return.json is the task's value.")
+    skip_on: list[int] = Field([], description="Exit codes that skip the task instead of failing it.")
+
+
 class Sensor(Model):
     interval: Duration = Field(60, description="The pause between two checks. Default: 60s.")
     timeout: Duration = Field(7 * 86400, description="When to give up. Default: 7d.")
@@ -121,6 +130,7 @@ class Task(Expandable, TaskOptions):
     )
     sql: Sql | None = Field(None, description="A SQL statement. The rows are the task's value.")
     operator: str | None = Field(None, description="An operator class in the image, as module:Name, built from args.")
+    container: Container | None = Field(None, description="A program in any image. Args are its environment.")
     empty: bool = Field(False, description="Do nothing, and start no Pod.")
     args: JsonObject = Field(
         {},
@@ -177,7 +187,7 @@ class DagSpec(Packaging, Scheduling):
     )
     tasks: list[Task] = Field(
         max_length=MAX_TASKS,
-        description="The steps. Without code, each has one of python, callable, bash, sql, operator or empty.",
+        description="The steps. Without code, each has one of python, callable, bash, sql, operator, container, empty.",
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["id"]},
     )
     code: Code | None = Field(None, description="Written by the compiler: the Python that the tasks come from.")

@@ -10,6 +10,10 @@ class EnvVar(Model):
     value: str | None = Field(None, description="Its value, as text. $(NAME) is not expanded.")
     value_from: JsonObject | None = Field(None, description="A Secret, ConfigMap or field to read, as in a Pod.")
 
+    def manifest(self) -> JsonObject:
+        # The kubelet would expand $(NAME) and halve $$.
+        return self.dump() | ({"value": self.value.replace("$", "$$")} if self.value else {})
+
 
 class Resources(Model):
     requests: dict[str, Quantity] = Field({}, description="What the task needs, such as cpu: 500m.")

@@ -108,6 +108,8 @@ class _Outline:
         for name in producers(reads):
             if name not in self.tasks:
                 yield f"there is no task {name!r} to take a value from{did_you_mean(name, self.tasks)}"
+            elif (container := self.tasks[name].container) and not container.xcom:
+                yield f"task {name!r} has no value to take: give its container `xcom: true`"
         for read in reads:
             if isinstance(read, ParamValue) and read.name not in (known := [p.name for p in self.spec.params]):
                 yield f"there is no param {read.name!r}{did_you_mean(read.name, known)}"

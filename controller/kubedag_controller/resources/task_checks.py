@@ -8,7 +8,7 @@ from kubedag_controller.resources.dag import Group, Task
 
 _ID = re.compile(r"[\w.-]+")
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
-_KINDS = ("python", "callable", "bash", "sql", "operator", "empty")
+_KINDS = ("python", "callable", "bash", "sql", "operator", "container", "empty")
 
 
 def shape_problems(item: Task | Group) -> Iterator[str]:
@@ -27,7 +27,7 @@ def body_problems(task: Task, *, parse_python: bool) -> Iterator[str]:
         if (name := getattr(task, kind)) is not None and not _IMPORTABLE.fullmatch(name):
             yield f"{kind} must be written as package.module:name, not {name!r}"
     modes = [task.branch, task.short_circuit, task.sensor is not None]
-    if sum(modes) > 1 or (any(modes) and (task.sql or task.operator or task.empty)):
+    if sum(modes) > 1 or (any(modes) and (task.sql or task.operator or task.container or task.empty)):
         yield "only one of branch, shortCircuit and sensor can be set, and only with python, callable or bash"
     for name in task.args.keys() & task.expand.keys():
         yield f"{name!r} is in both args and expand"

@@ -5,6 +5,7 @@ from typing import Final
 
 from kubedag.wire import Assignment, Stored
 from kubedag_controller.engine.instance import FINAL, Instance
+from kubedag_controller.engine.launching import last_wait
 from kubedag_controller.resources.references import producers
 from kubedag_controller.runs.live import LiveRun
 from kubedag_controller.runs.run import attempt_folder
@@ -43,8 +44,7 @@ def assignment_for(live: LiveRun, instance: Instance) -> Assignment:
         assignment["timeout"] = node.spec.timeout
     if node.spec.cache:
         assignment["cache"] = True
-    waits = (each.result for each in this_try if each.result and each.result["outcome"] == "waiting")
-    if (wait := next(waits, None)) and "memo" in wait:
+    if (wait := last_wait(instance)) and "memo" in wait:
         assignment["memo"] = wait["memo"]
     return assignment
 

@@ -13,6 +13,7 @@ from kubedag_controller.engine.crowding import Lack
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.engine.facts import Ended, Fact, Started, Woke
 from kubedag_controller.engine.instance import Instance, State
+from kubedag_controller.engine.launching import launch_of
 from kubedag_controller.engine.ramp import RECHECK_SECONDS
 from kubedag_controller.engine.slot import Slot
 from kubedag_controller.runs.assignment import assignment_for
@@ -44,6 +45,7 @@ class Survivor(NamedTuple):
 
     name: str
     key: tuple[str, tuple[int, ...], int]
+    is_container: bool = False
 
 
 class Conductor:
@@ -79,8 +81,9 @@ class Conductor:
         self._enqueue_all(live)
         orphans = {instance.attempts[-1].worker: instance for instance in engine.running.values()}
         adopted: set[Instance] = set()
-        for name, key in survivors:
-            instance = orphans.pop(name, None) or _awaited_by(name, engine.find(*key))
+        for survivor in survivors:
+            name = survivor.name
+            instance = orphans.pop(name, None) or _awaited_by(survivor, engine.find(*survivor.key))
             if instance and instance not in adopted:
                 adopted.add(instance)
                 worker = self._enlist(live, self._dispatcher.occupy(live, instance, time.time()), instance, name)
@@ -164,6 +167,11 @@ class Conductor:
             assignment = assignment_for(live, instance)
         await live.journal.commit()
         return assignment
+
+    def begin(self, worker: Worker) -> None:
+        """A container's Pod exists. It cannot ask for its attempt, as a runner does."""
+        assert worker.slot and worker.slot.instance
+        self._start(worker, worker.slot.instance)
 
     def hindered(self, worker: Worker, lack: Lack | None) -> None:
         """Whether a worker that has yet to start finds no room."""
@@ -271,7 +279,7 @@ class Conductor:
         self._dispatch()
 
     def _enlist(self, live: LiveRun, slot: Slot, instance: Instance, name: str) -> Worker:
-        worker = live.workers[slot] = Worker(name, live, instance.node, slot)
+        worker = live.workers[slot] = Worker(name, live, instance.node, slot, launch_of(instance))
         return worker
 
     def _dismiss(self, worker: Worker) -> None:
@@ -303,11 +311,11 @@ class Conductor:
         self.forget(uid)
 
 
-def _awaited_by(name: str, instance: Instance | None) -> Instance | None:
+def _awaited_by(survivor: Survivor, instance: Instance | None) -> Instance | None:
     """The instance, if this worker has yet to ask for it. One that has served it before is on its way out."""
-    if instance and instance.state is State.QUEUED and all(attempt.worker != name for attempt in instance.attempts):
-        return instance
-    return None
+    if instance is None or instance.state is not State.QUEUED or survivor.is_container != bool(launch_of(instance)):
+        return None
+    return None if any(attempt.worker == survivor.name for attempt in instance.attempts) else instance
 
 
 def _live(run: object) -> LiveRun:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from typing import Final, TypeVar
 
-from kubedag.wire import Result
+from kubedag.wire import Launch, Result
 from kubedag_controller.engine.engine import Effects
 from kubedag_controller.engine.facts import Ended, Fact, to_record
 from kubedag_controller.engine.graph import Node
@@ -35,6 +35,8 @@ class Worker:
     """The task that it was started for."""
     slot: Slot | None
     """None once it is dismissed."""
+    launch: Launch | None = None
+    """Set if it is a task's own container, with no runner in it."""
     attempt: Attempt | None = None
     """Handed to it and not yet reported."""
     folder: str | None = None

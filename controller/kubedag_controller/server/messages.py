@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from kubedag.wire import MAX_EVENT_EXTRA, SMALL_READ, Outcome
+from kubedag.wire import MAX_EVENT_EXTRA, SMALL_READ, Outcome, ValueSource
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
@@ -64,6 +64,15 @@ class Update(Message):
     extra: Annotated[dict[str, Any], _at_most(MAX_EVENT_EXTRA)] = {}
 
 
+class Launch(Message):
+    object: str
+    value: ValueSource = "file"
+    skip_on: list[int] = Field(max_length=256)
+    logs: bool
+    patience: float = Field(0, ge=0, lt=2**37)
+    then: list[Outcome] = Field(max_length=8)
+
+
 class ResultFields(Message):
     outcome: Outcome
     xcom: dict[str, StoredValue] = {}
@@ -73,6 +82,7 @@ class ResultFields(Message):
     label: str = ""
     until: float = Field(0, ge=0, lt=2**37)
     awaits: Awaited = None  # type: ignore[assignment]  # It may be absent, but not null.
+    launch: Launch = None  # type: ignore[assignment]
     memo: Annotated[Any, _at_most(2**17)] = None
     updates: list[Update] = []
     cache_key: Digest = ""

@@ -75,6 +75,8 @@ class RunnerApi:
             if worker.attempt and worker.attempt.id == message.attempt:
                 for stored in objects_of(result):
                     _require_own(worker, stored["object"])
+                if "launch" in result:
+                    _require_own(worker, result["launch"]["object"])
                 node = _instance(worker).node
                 if node.spec.cache and result["outcome"] == "success" and "cache_key" in result:
                     await self._cache.keep(worker.live.run, node, result, time.time())

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from kubedag.airflow_compat import absent
+from kubedag.airflow_compat.container_paths import REPLACED, STOOD_IN_FOR
 from kubedag.airflow_compat.paths import PATHS
 from kubedag.airflow_compat.targets import EVERYTHING
 from kubedag.exceptions import Unsupported
@@ -54,15 +55,18 @@ class _Finder:
             if name.count(".") == 2:
                 # Worked out each time, as sys.path may have grown.
                 path = sys.modules[_PROVIDERS].__path__ = [str(Path(top, "airflow", "providers")) for top in sys.path]
-            if spec := PathFinder.find_spec(name, path):
+            if name not in REPLACED and (spec := PathFinder.find_spec(name, path)):
                 if name in PATHS and isinstance(spec.loader, SourceFileLoader):
                     spec.loader = _WithDroppedNames(name, spec.loader.path)
                 return spec
             if absent.is_family(name):  # The next word tells which package is missing.
                 return ModuleSpec(name, None, is_package=True)
-            if absent.is_provider_root(name):
+            if absent.is_provider_root(name) and name not in STOOD_IN_FOR:
                 _refuse(ProviderMissing(name))
             if name not in _MODULES:
+                for provider in STOOD_IN_FOR:
+                    if _is_under(name, provider) and isinstance(sys.modules.get(provider), _Alias):
+                        _refuse(ProviderMissing(provider))
                 return None
         if name not in _MODULES:
             _refuse(NotProvided(name))

@@ -1,5 +1,6 @@
 """Where each name of Airflow 1.10, 2 and 3 leads. Nothing is imported until it is used."""
 
+from kubedag.airflow_compat.container_paths import CONTAINERS
 from kubedag.airflow_compat.provider_paths import DROPPED, MOVED
 from kubedag.airflow_compat.targets import EVERYTHING, Names, Row, from_module, own, sdk
 
@@ -194,7 +195,10 @@ _DATABASE: list[Row] = [
 def _table() -> dict[str, Names]:
     table: dict[str, Names] = {}
     for top, rows in (
-        ("airflow", [*_CORE, *_STANDARD, *_BASES, *_SUPPORT, *_FOR_PROVIDERS, *_DATABASE, *MOVED, *DROPPED]),
+        (
+            "airflow",
+            [*_CORE, *_STANDARD, *_BASES, *_SUPPORT, *_FOR_PROVIDERS, *_DATABASE, *MOVED, *DROPPED, *CONTAINERS],
+        ),
         ("airflow.providers.standard", _STANDARD),
     ):
         for modules, names in rows:

@@ -9,19 +9,26 @@ from kubedag.definitions.dag import DAG
 from kubedag.definitions.node import TaskNode
 from kubedag.definitions.settings import OwnOptions, TaskSettings
 from kubedag.definitions.states import WeightRule
+from kubedag.exceptions import AirflowException, Unsupported
+from kubedag.wire import RUNNER_OPTIONS
 
 Options = dict[str, Any]
+
+_POD_OPTIONS = (*RUNNER_OPTIONS, "resources", "serviceAccountName", "podTemplate")
 
 
 def options_of(dag: DAG) -> tuple[Options, dict[str, Options]]:
     """The spec's `defaults`, and what is left for each task."""
-    defaults = _own_options(dag)
+    defaults = _own_options(dag) | _given(dict(dag.pod_options or {}))
     priorities = _priorities(dag)
     by_task = {task.task_id: _task_options(task, priorities[task.task_id]) for task in dag.tasks}
+    # The DAG's Pod options reach its containers, where a task's are only its runner's.
+    has_containers = any(map(_is_container, dag.tasks))
     if len(by_task) > 1:
         for name, value in dict(by_task[min(by_task)]).items():
             # A task's Pod options are merged with the DAG's, so they cannot take their place.
-            if name not in defaults and all(options.get(name) == value for options in by_task.values()):
+            is_shared = all(options.get(name) == value for options in by_task.values())
+            if name not in defaults and is_shared and not (has_containers and name in _POD_OPTIONS):
                 defaults[name] = value
     return defaults, {
         task_id: {name: value for name, value in options.items() if defaults.get(name) != value}
@@ -59,7 +66,25 @@ def _task_options(task: TaskNode, priority: int) -> Options:
         "cache": duration(task.cache_results_for or None),
         "queue": None if task.queue == TaskSettings.queue else task.queue,
     }
-    return _given(options) | _own_options(task)
+    return _given(options) | _own_options(task) | _runner_options(task)
+
+
+def _is_container(task: TaskNode) -> bool:
+    return hasattr(task.operator_class, "container_warnings")
+
+
+def _runner_options(task: TaskNode) -> Options:
+    own = _given(dict(task.pod_options or {}))
+    if _is_container(task):
+        own = {name: value for name, value in own.items() if name in RUNNER_OPTIONS or name not in _POD_OPTIONS}
+    if not task.executor_config:
+        return own
+    from kubedag.containers.executor_config import pod_options
+
+    try:
+        return pod_options(task.executor_config, own, task.dag.folder)
+    except (AirflowException, TypeError, ValueError, AttributeError, LookupError) as error:
+        raise Unsupported(f"Task {task.task_id!r} has an executor_config that cannot be used: {error}") from None
 
 
 def _own_options(owner: OwnOptions) -> Options:
@@ -68,7 +93,7 @@ def _own_options(owner: OwnOptions) -> Options:
         "reusePods": owner.reuse_pods,
         "xcomBackend": owner.xcom_backend,
     }
-    return _given(options | dict(owner.pod_options or {}))
+    return _given(options)
 
 
 def _given(options: Options) -> Options:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from kubedag.compiler.lengths import expansion_fields
 from kubedag.compiler.options import duration, options_of
 from kubedag.compiler.scheduling import Scheduling
-from kubedag.compiler.warnings import refusals_for, warnings_for
+from kubedag.compiler.warnings import warnings_for
 from kubedag.definitions.assets import Asset
 from kubedag.definitions.dag import DAG
 from kubedag.definitions.deadlines import DeadlineAlert
@@ -55,7 +55,7 @@ def compile_dag(dag: DAG) -> Compiled:
     if dag.max_active_runs == 0:  # The schema refuses it, where leaving it out would mean 16.
         spec["maxActiveRuns"] = 0
     spec["tasks"] = [_task(task, scheduling.task_fields(task) | options[task.task_id]) for task in tasks]
-    warnings, refusals = scheduling.warnings + warnings_for(dag), scheduling.refusals + refusals_for(dag)
+    warnings, refusals = scheduling.warnings + warnings_for(dag), scheduling.refusals
     # The round trip leaves only plain types, and no object in two places, which YAML would write as an anchor.
     return Compiled(json.loads(json.dumps(spec)), warnings, refusals)
 
@@ -115,11 +115,13 @@ def _needs_no_pod(task: TaskNode) -> bool:
         return False
     is_plain = all(getattr(kind, name) is getattr(EmptyOperator, name) for name in _RUN_METHODS)
     hooks = (task.on_execute_callback, task.on_success_callback, task._pre_execute_hook, task._post_execute_hook)
-    return is_plain and not any(hooks)
+    # The spec has only an outlet's URI, so it takes a runner to report its name.
+    is_named = any(isinstance(outlet, Asset) and outlet.other_names() for outlet in task.outlets)
+    return is_plain and not any(hooks) and not is_named
 
 
-def _callbacks(owner: DAG | TaskNode, *events: str) -> list[str]:
-    return [event for event in events if getattr(owner, f"on_{event}_callback")]
+def _callbacks(dag: DAG, *events: str) -> list[str]:
+    return [event for event in events if getattr(dag, f"on_{event}_callback")]
 
 
 def _summary(doc: str | None) -> str | None:

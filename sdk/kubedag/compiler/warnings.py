@@ -16,28 +16,18 @@ _PULL = re.compile(r"xcom_pull\([^()]*\)")
 _NAMED_TASKS = 3
 
 _MATTERS: dict[str, Callable[[TaskNode], object]] = {
-    "email_on_failure": lambda task: task.email and task.email_on_failure,
-    "email_on_retry": lambda task: task.email and task.email_on_retry and task.retries,
     "wait_for_past_depends_before_skipping": lambda task: (
         task.depends_on_past and task.wait_for_past_depends_before_skipping
     ),
-    "executor": lambda task: task.executor,
-    "executor_config": lambda task: task.executor_config,
+    "executor": lambda task: task.executor and "Kubernetes" not in task.executor,
     "resources": lambda task: task.resources,
 }
-_RESTRAINTS = ("executor_config",)
 
 
 def warnings_for(dag: DAG) -> list[str]:
     tasks = sorted(dag.tasks, key=lambda task: task.task_id)
-    return [*_about_dag(dag), *_about_settings(tasks), *(warning for task in tasks for warning in _about_pulls(task))]
-
-
-def refusals_for(dag: DAG) -> list[str]:
-    """Settings without which a cluster would run a task when or where its author has ruled that out."""
-    tasks = sorted(dag.tasks, key=lambda task: task.task_id)
-    affected = {name: [task for task in tasks if _MATTERS[name](task)] for name in _RESTRAINTS}
-    return [f"{name} ({_listed(tasks)})" for name, tasks in affected.items() if tasks]
+    pulls = (warning for task in tasks for warning in _about_pulls(task))
+    return [*_about_dag(dag), *_about_settings(tasks), *_about_containers(tasks), *pulls]
 
 
 def _about_dag(dag: DAG) -> Iterator[str]:
@@ -52,6 +42,15 @@ def _about_settings(tasks: list[TaskNode]) -> Iterator[str]:
     for name, matters in _MATTERS.items():
         if affected := [task for task in tasks if matters(task)]:
             yield f"{name} is not acted on yet ({_listed(affected)})"
+
+
+def _about_containers(tasks: list[TaskNode]) -> Iterator[str]:
+    affected: dict[str, list[TaskNode]] = {}
+    for task in tasks:
+        if notes := getattr(task.operator_class, "container_warnings", None):
+            for note in notes(task.default_args | getattr(task, "partial_kwargs", vars(task))):
+                affected.setdefault(note, []).append(task)
+    yield from (f"{note} ({_listed(noted)})" for note, noted in affected.items())
 
 
 def _listed(tasks: list[TaskNode]) -> str:

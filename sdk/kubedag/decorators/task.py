@@ -23,6 +23,7 @@ _BUILT_IN = {
     "external_python": "kubedag.operators.virtualenv.ExternalPythonOperator",
     "branch_virtualenv": "kubedag.operators.virtualenv.BranchPythonVirtualenvOperator",
     "branch_external_python": "kubedag.operators.virtualenv.BranchExternalPythonOperator",
+    "kubernetes": "kubedag.containers.function.KubernetesFunctionOperator",
 }
 _registered: dict[str, Callable[..., Any]] = {}
 
@@ -59,6 +60,7 @@ class TaskDecorators(TaskDecorator):
     external_python: TaskDecorator
     branch_virtualenv: TaskDecorator
     branch_external_python: TaskDecorator
+    kubernetes: TaskDecorator
 
     def __init__(self, **preset: Any) -> None:
         super().__init__(_BUILT_IN["python"], **preset)

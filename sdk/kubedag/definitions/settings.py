@@ -63,15 +63,15 @@ class TaskSettings(OwnOptions):
     outlets: Sequence[Any] = ()
     cache_results_for: timedelta | None = None
     """Given as `cache=`. Operators keep their own things in `self.cache`."""
+    email: str | Sequence[str] | None = None
+    email_on_failure: bool = True
+    email_on_retry: bool = True
+    executor_config: Mapping[str, Any] | None = None
 
     # Kept, but not acted on: the compiler warns where that matters.
     ignore_first_depends_on_past: bool = False
     wait_for_past_depends_before_skipping: bool = False
-    email: str | Sequence[str] | None = None
-    email_on_failure: bool = True
-    email_on_retry: bool = True
     executor: str | None = None
-    executor_config: Mapping[str, Any] | None = None
 
     # These change nothing in how a task runs.
     owner: str = "airflow"

@@ -25,6 +25,7 @@ from kubedag.exceptions import (
     TaskNotFound,
 )
 from kubedag.execution.callbacks import STATE_AT, call_each, instance_for_dag, run_callbacks
+from kubedag.execution.launching import LAUNCHER, Launcher, Launching
 from kubedag.execution.surroundings import after_seconds, context_variables, logging_to_stderr, on_signal
 from kubedag.execution.task_instance import TaskInstance
 from kubedag.execution.waiting import TaskWaiting
@@ -131,7 +132,9 @@ class _Attempt:
 
     def _time_left(self) -> float | None:
         deadline = self._deadline()
-        if deadline is None or not self._assignment.get("memo") or "callback" in self._assignment:
+        memo = self._assignment.get("memo")
+        # A container that has ended in time is not late because the attempt after it had to wait.
+        if deadline is None or not memo or "ending" in memo or "callback" in self._assignment:
             return self._assignment.get("timeout")
         return max(0, deadline - time.time())
 
@@ -160,6 +163,21 @@ class _Attempt:
 
     def _execute(self, ti: TaskInstance, operator: BaseOperator, context: Context) -> Any:
         self._operator = operator
+        launcher = Launcher(self._assignment, self._channel)
+        self._surroundings.callback(LAUNCHER.reset, LAUNCHER.set(launcher))
+        if "ending" in ti.memo and not ti.memo.get("replay"):
+            from kubedag.containers.base import ContainerOperator
+
+            assert isinstance(operator, ContainerOperator)
+            value = operator.conclude(ti.memo["ending"], launcher)
+        else:
+            value = self._execute_from_top(ti, operator, context)
+        if operator._post_execute_hook:
+            operator._post_execute_hook(context, value)
+        operator.post_execute(context, value)
+        return value
+
+    def _execute_from_top(self, ti: TaskInstance, operator: BaseOperator, context: Context) -> Any:
         if operator._pre_execute_hook:
             operator._pre_execute_hook(context)
         operator.pre_execute(context)
@@ -170,15 +188,11 @@ class _Attempt:
                 from kubedag.execution.deferral import restore
 
                 raise restore(ti.memo["deferred"], ti)
-            value = operator.execute(context)
+            return operator.execute(context)
         except TaskDeferred as deferred:
             from kubedag.execution.deferral import resume
 
-            value = resume(operator, deferred, context)
-        if operator._post_execute_hook:
-            operator._post_execute_hook(context, value)
-        operator.post_execute(context, value)
-        return value
+            return resume(operator, deferred, context)
 
     def _only_call_back(self, ti: TaskInstance, event: str) -> Result:
         if self._assignment["task"]:
@@ -199,6 +213,8 @@ class _Attempt:
     def _result_of(self, error: BaseException) -> Result:
         if self._is_stopped or isinstance(error, KeyboardInterrupt):
             return {"outcome": "interrupted", "error": "The task was told to stop"}
+        if isinstance(error, Launching):
+            return error.result
         if isinstance(error, TaskWaiting):
             log.info("The wait goes on without a Pod")
             return error.result(self._deadline())

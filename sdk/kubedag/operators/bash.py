@@ -85,10 +85,10 @@ def environment(given: Mapping[str, Any] | None, *, inherit: bool) -> dict[str, 
     """Values other than text are written as JSON. The variables that describe the task are always there."""
     keep_all = inherit or given is None
     inherited = {name: value for name, value in os.environ.items() if keep_all or name.startswith("AIRFLOW_CTX_")}
-    return inherited | {name: _as_text(value) for name, value in (given or {}).items()}
+    return inherited | {name: as_text(value) for name, value in (given or {}).items()}
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, Sequence | Mapping | float | int | None) and not isinstance(value, str):
         return json.dumps(value, default=lambda odd: list(odd) if isinstance(odd, Sequence | set) else str(odd))
     return str(value)

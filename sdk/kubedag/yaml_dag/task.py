@@ -76,6 +76,10 @@ class YamlTask(TaskNode):
                 return kind, {"bash_command": script, "env": args, "append_env": True, **parsed}
             case {"sql": {"connection": connection, "query": query}}:
                 return _operator(_SQL_OPERATOR), {"conn_id": connection, "sql": query, "parameters": args or None}
+            case {"container": container}:
+                from kubedag.containers.plain import PlainContainerOperator
+
+                return PlainContainerOperator, {"container": container, "env": args}
             case {"operator": str(name)}:
                 if late := ", ".join(map(repr, sorted(_READ_FROM_SPEC.intersection(args)))):
                     raise TypeError(f"Task {self.task_id!r} has {late} in args: use the task's own fields instead")

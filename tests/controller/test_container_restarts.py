@@ -1,0 +1,80 @@
+"""A container is launched once, wherever a change of leader falls. The API server is a stand-in, to place the fault."""
+
+import asyncio
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from kubedag_controller.background import Background
+from kubedag_controller.cluster.api import Listing, Refused
+from kubedag_controller.cluster.pods import PodLauncher
+from kubedag_controller.engine.dispatcher import Dispatcher
+from kubedag_controller.runs.conductor import Conductor
+from kubedag_controller.runs.run import Run
+from kubedag_controller.store.folder import FolderStore
+from tests.controller.simulation import new_run
+from tests.controller.test_pods import CONFIG
+
+NOW = "2026-01-02T00:00:00Z"
+DONE = {"terminated": {"exitCode": 0, "reason": "Completed", "startedAt": NOW, "finishedAt": NOW}}
+
+
+class Api:
+    def __init__(self):
+        self.pods, self.made = {}, []
+        self.asked = asyncio.Event()
+        self.answers = True
+
+    async def call(self, method, url, body=None, **_):
+        if method == "GET":
+            return self.pods[url.rpartition("/")[2]]
+        self.asked.set()
+        if (name := body["metadata"]["name"]) in self.pods:
+            raise Refused(409, json.dumps({"message": "", "reason": "AlreadyExists"}).encode())
+        self.made.append(name)
+        self.pods[name] = body | {"status": {"containerStatuses": [{"name": "task", "state": DONE}]}}
+        if not self.answers:
+            await asyncio.Event().wait()
+        return body
+
+    async def fetch(self, method, url, **_):
+        del self.pods[url.rpartition("/")[2]]
+
+    def open(self, *_, **__):
+        raise Refused(404, b"no log")
+
+    async def everywhere(self, *_, **__):
+        return Listing(list(self.pods.values()), set())
+
+
+def leader(api, store, epoch):
+    async def confirm():
+        pass
+
+    background, term = Background(), SimpleNamespace(epoch=epoch, confirm=confirm)
+    conductor = Conductor(store=store, term=term, background=background, dispatcher=Dispatcher(max_workers=1))
+    conductor.launcher = PodLauncher(api, CONFIG, conductor, background)
+    return conductor, background
+
+
+@pytest.mark.parametrize("fault", ["before the answer", "before the Pod is listed", "while it runs"])
+async def test_a_new_leader_takes_over_the_same_pod(tmp_path, fault):
+    api, store = Api(), FolderStore(tmp_path)
+    api.answers = fault == "while it runs"
+    old, background = leader(api, store, 1)
+    live = old.open(new_run({"id": "a", "container": {"image": "i"}, "disruptionRetries": 0}, code=None))
+    await api.asked.wait()
+    await live.journal.commit()
+    await background.cancel()
+
+    new, background = leader(api, store, 2)
+    run = await Run.load(store, "ns", "uid")
+    assert bool(run.engine.running) == api.answers
+    survivors = [] if fault == "before the Pod is listed" else (await new.launcher.survivors())["uid"]
+    live = new.open(run, survivors)
+    new.launcher.adopt(live, survivors)
+    for pod in api.pods.values():
+        new.launcher.observe(pod, False)
+    await background.drain()
+    assert (live.engine.success, len(api.made), api.pods) == (True, 1, {})

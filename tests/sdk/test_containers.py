@@ -1,0 +1,226 @@
+"""What container operators ask the controller to launch, and what they make of its ending."""
+
+import json
+import os
+import subprocess
+import sys
+from importlib import import_module
+
+import pytest
+from kubernetes.client import models as k8s
+
+from kubedag import DAG, EmptyOperator, task
+from kubedag.airflow_compat.finder import install
+from kubedag.compiler import compile_dag
+from kubedag.containers import DockerOperator, KubernetesPodOperator, Secret
+from kubedag.exceptions import AirflowException, Unsupported
+from kubedag.yaml_dag import build_dag
+from tests.sdk.support import Recorder, attempt
+
+
+def launched(dag, name="a", channel=None, **assigned):
+    """The result of the first attempt, and the order that it names."""
+    channel = channel or Recorder()
+    result = attempt(dag, name, channel, **assigned)
+    assert result["outcome"] == "waiting", result
+    return result, json.loads(channel.objects[result["launch"]["object"]])
+
+
+def after(dag, result, outcome="success", value=None):
+    """The result and the XComs of the attempt that follows the container."""
+    channel, ending = Recorder(), {"outcome": outcome, "error": "exit code 3"}
+    if value is not None:
+        ending |= {"object": channel.write("value", [value]), "size": len(value)}
+    return attempt(dag, "a", channel, memo=result["memo"] | {"ending": ending}), channel
+
+
+@pytest.mark.parametrize(
+    ("module", "kind"),
+    [
+        ("contrib.operators.kubernetes_pod_operator", KubernetesPodOperator),
+        ("providers.cncf.kubernetes.operators.kubernetes_pod", KubernetesPodOperator),
+        ("providers.cncf.kubernetes.operators.pod", KubernetesPodOperator),
+        ("providers.cncf.kubernetes.secret", Secret),
+        ("kubernetes.secret", Secret),
+        ("operators.docker_operator", DockerOperator),
+        ("providers.docker.operators.docker", DockerOperator),
+    ],
+)
+def test_airflows_paths_need_no_provider(module, kind):
+    install()
+    assert getattr(import_module(f"airflow.{module}"), kind.__name__) is kind
+
+
+def test_the_rest_of_a_provider_still_names_its_package():
+    install()
+    with pytest.raises(ImportError, match="Install apache-airflow-providers-cncf-kubernetes "):
+        import_module("airflow.providers.cncf.kubernetes.operators.job")
+
+
+def test_a_providers_subclass_is_refused_since_it_means_another_cluster():
+    elsewhere = type("EksPodOperator", (KubernetesPodOperator,), {"__module__": "airflow.providers.amazon.eks"})
+    with pytest.raises(Unsupported, match="EksPodOperator is not supported"):
+        elsewhere(task_id="a")
+
+
+def test_client_objects_dicts_and_templates_make_one_pod(monkeypatch):
+    monkeypatch.setenv("AIRFLOW_VAR_DB_PASSWORD", "correct-horse")
+    base = k8s.V1Container(name="base", image="old", working_dir="/app")
+    with DAG("d") as dag:
+        KubernetesPodOperator(
+            task_id="a",
+            image="tool:{{ ds_nodash }}",
+            arguments=["--day", "{{ ds }}", 5],
+            env_vars=[k8s.V1EnvVar(name="PASS", value="{{ var.value.db_password }}")],
+            secrets=[Secret("env", "key", "vault", "k")],
+            container_resources=k8s.V1ResourceRequirements(limits={"nvidia.com/gpu": "1"}),
+            volumes=[{"name": "v", "empty_dir": {}}],
+            volume_mounts=[k8s.V1VolumeMount(name="v", mount_path="/{{ ds }}")],
+            tolerations=[k8s.V1Toleration(key="gpu", operator="Exists")],
+            labels={"my_team": "data"},
+            full_pod_spec=k8s.V1Pod(spec=k8s.V1PodSpec(containers=[base])),
+            skip_on_exit_code=9,
+        )
+    result, order = launched(dag)
+    assert order["pod"] == {
+        "metadata": {"labels": {"my_team": "data"}},
+        "spec": {
+            "containers": [
+                {
+                    "name": "task",
+                    "image": "tool:20260102",
+                    "workingDir": "/app",
+                    "args": ["--day", "2026-01-02", "5"],
+                    "env": [
+                        {"name": "PASS", "value": "correct-horse"},
+                        {"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "vault", "key": "k"}}},
+                    ],
+                    "resources": {"limits": {"nvidia.com/gpu": "1"}},
+                    "volumeMounts": [{"name": "v", "mountPath": "/2026-01-02"}],
+                }
+            ],
+            "volumes": [{"name": "v", "emptyDir": {}}],
+            "tolerations": [{"key": "gpu", "operator": "Exists"}],
+        },
+    }
+    assert "correct-horse" in order["hidden"] and "correct-horse" not in json.dumps(result)
+    assert (result["launch"]["skip_on"], result["launch"]["then"]) == ([9], [])
+
+
+def test_the_file_becomes_the_value_and_must_hold_json():
+    with DAG("d") as dag:
+        KubernetesPodOperator(task_id="a", image="i", do_xcom_push=True)
+    result, _ = launched(dag)
+    assert (result["launch"]["value"], result["launch"]["then"]) == ("file", ["success"])
+    assert after(dag, result, value=b'{"rows": 3}\n')[1].pushed == {"return_value": {"rows": 3}}
+    assert after(dag, result)[0]["outcome"] == "success"
+    assert "does not hold JSON" in after(dag, result, value=b"{")[0]["error"]
+
+
+def test_a_subclass_goes_on_after_its_container_without_launching_it_again():
+    class Careful(KubernetesPodOperator):
+        def execute(self, context):
+            try:
+                return super().execute(context) + 1
+            except AirflowException as error:
+                return f"caught {error}"
+
+    with DAG("d") as dag:
+        Careful(task_id="a", image="i", do_xcom_push=True)
+    result, _ = launched(dag)
+    assert "failed" in result["launch"]["then"]
+    assert after(dag, result, value=b"1")[1].pushed == {"return_value": 2}
+    assert after(dag, result, "failed")[1].pushed == {"return_value": "caught exit code 3"}
+
+
+def test_a_subclass_that_only_prepares_does_so_once():
+    calls = []
+
+    class Preparing(KubernetesPodOperator):
+        def execute(self, context):
+            calls.append(self.arguments.append(context["ds"]))
+            return super().execute(context)
+
+    with DAG("d") as dag:
+        Preparing(task_id="a", image="i", do_xcom_push=True)
+    result, order = launched(dag)
+    assert order["pod"]["spec"]["containers"][0]["args"] == ["2026-01-02"]
+    assert (after(dag, result, value=b"1")[1].pushed, len(calls)) == ({"return_value": 1}, 1)
+
+
+def test_a_decorated_function_runs_with_nothing_but_python():
+    with DAG("d") as dag:
+
+        @task.kubernetes(image="python")
+        def a(day, times):
+            print(day * times)
+
+        a("{{ ds }};", times=2)
+    result, order = launched(dag)
+    (container,) = order["pod"]["spec"]["containers"]
+    env = os.environ | {each["name"]: each["value"] for each in container["env"]}
+    done = subprocess.run([sys.executable, "-I", "-S", *container["command"][1:]], env=env, capture_output=True)
+    assert (done.stdout, result["launch"]["then"]) == (b"2026-01-02;2026-01-02;\n", [])
+
+
+def test_docker_arguments_in_a_pods_terms():
+    with DAG("d") as dag:
+        DockerOperator(
+            task_id="a",
+            image="i",
+            command="sh -c 'echo $$ {{ ds }}'",
+            private_environment={"KEY": "pa$$word"},
+            mem_limit="512m",
+            user="1000:50",
+            mount_tmp_dir=False,
+            auto_remove="success",
+        )
+    result, order = launched(dag)
+    assert order["pod"]["spec"]["containers"] == [
+        {
+            "name": "task",
+            "image": "i",
+            "args": ["sh", "-c", "echo $$$$ 2026-01-02"],
+            "env": [{"name": "KEY", "value": "pa$$$$word"}],
+            "resources": {"limits": {"memory": "512Mi"}},
+            "securityContext": {"runAsUser": 1000, "runAsGroup": 50},
+        }
+    ]
+    assert "pa$$word" in order["hidden"]
+    assert after(dag, result, value=b"last line")[1].pushed == {"return_value": "last line"}
+    with pytest.raises(Unsupported, match="mounts is not supported"):
+        DockerOperator(task_id="b", image="i", mounts=["/data"])
+
+
+def test_a_yaml_container_gets_its_args_as_variables():
+    container = {"image": "i:{{ ds }}", "args": ["$(ITEM)"], "xcom": True}
+    spec = {"tasks": [{"id": "a", "container": container, "args": {"COST": "$5"}, "expand": {"ITEM": [[1, 2]]}}]}
+    result, order = launched(lambda: build_dag("d", spec), index=[0])
+    env = [{"name": "COST", "value": "$$5"}, {"name": "ITEM", "value": "[1, 2]"}]
+    assert order["pod"]["spec"]["containers"] == [
+        {"name": "task", "image": "i:2026-01-02", "args": ["$(ITEM)"], "env": env}
+    ]
+    assert result["launch"]["value"] == "file"
+
+
+def test_executor_config_shapes_the_runner_and_pod_the_container():
+    base = k8s.V1Container(name="base", image="team", resources=k8s.V1ResourceRequirements(limits={"memory": "1Gi"}))
+    spec = k8s.V1PodSpec(containers=[base, k8s.V1Container(name="proxy", image="p")], node_selector={"a_b": "c"})
+    gpu = {"resources": {"limits": {"nvidia.com/gpu": 1}}}
+    with DAG("d", default_args={"executor_config": {"pod_override": k8s.V1Pod(spec=spec)}}) as dag:
+        KubernetesPodOperator(task_id="a", image="i", namespace="other", pod=gpu)
+        EmptyOperator(task_id="b")
+    compiled = compile_dag(dag)
+    template = {"containers": [{"name": "task"}, {"name": "proxy", "image": "p"}], "nodeSelector": {"a_b": "c"}}
+    options = {"image": "team", "resources": {"limits": {"memory": "1Gi"}}, "podTemplate": {"spec": template}}
+    assert compiled.spec["tasks"][0] == {"id": "a", **options}
+    assert "defaults" not in compiled.spec
+    assert launched(dag)[1]["options"] == gpu
+    assert compiled.warnings == ["namespace='other' is ignored: a Pod always runs in its DAG's namespace (task a)"]
+
+
+def test_an_executor_config_that_cannot_be_honoured_is_an_error():
+    with DAG("d") as dag:
+        EmptyOperator(task_id="a", executor_config={"gcp_service_account_key": "k"})
+    with pytest.raises(Unsupported, match=r"Task 'a' .* 'gcp_service_account_key'"):
+        compile_dag(dag)

@@ -1,5 +1,6 @@
 """The resources in the user's files, for `kubedag compile` and `deploy`."""
 
+import functools
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from kubedag_cli.source.options import Depth, Source
 from kubedag_cli.source.problems import Problem
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import note
+
+_note_once = functools.cache(note)
 
 
 @dataclass
@@ -77,6 +80,8 @@ def compile_manifests(path: Path, source: Source, dag_id: str | None, upload_to:
 def warn(file: DagFile, dag: FoundDag) -> None:
     for warning in dag.warnings:
         note(f"warning: {file.path}: DAG {dag.dag_id!r}: {warning}")
+    for warning in dag.left_behind:
+        _note_once(f"warning: {warning}")
 
 
 def _refuse_namesakes(found: list[DagFile]) -> None:

@@ -65,7 +65,7 @@ def run(options: Options) -> bool:
         raise BadInput(file.describe(dag.refusals))
     if not options.cluster and dag.spec.code and dag.spec.code.bundle:
         raise BadInput(f"the code of {dag.dag_id!r} is in a bundle on a cluster: add --cluster, or run its Python file")
-    for warning in dag.warnings:
+    for warning in (*dag.warnings, *dag.left_behind):
         print(f"warning: {warning}", file=sys.stderr)
     try:
         # The flags go over what a DAGRun in the same file asks for.

@@ -58,10 +58,10 @@ def local_paths(lines: Iterable[str], folder: Path) -> list[Path]:
     return [Path(os.path.normpath(folder / (found[1] or found[2]))) for found in named]
 
 
-def activate(lines: Sequence[str], folder: Path, spare: Path) -> None:
+def activate(lines: Sequence[str], folder: Path, spare: Path | None = None) -> None:
     """Puts the packages ahead of the installed ones, here and in subprocesses. Paths start at `folder`."""
     # By this name, tracebacks and the result cache know a library from the project's own code.
-    target = _cache(spare) / _key(lines, folder) / "site-packages"
+    target = (_cache() or spare or Path(tempfile.mkdtemp())) / _key(lines, folder) / "site-packages"
     if not target.is_dir():
         target.parent.mkdir(exist_ok=True)
         with (target.parent / "lock").open("w") as lock:
@@ -76,15 +76,15 @@ def activate(lines: Sequence[str], folder: Path, spare: Path) -> None:
             os.environ[name] = os.pathsep.join(filter(None, (str(entry), os.environ.get(name))))
 
 
-def _cache(spare: Path) -> Path:
+def _cache() -> Path | None:
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111 (Path's needs a home.)
     folder = Path(os.environ.get("KUBEDAG_HOME") or Path(state, "kubedag")).absolute()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / "requirements").mkdir(exist_ok=True)
     except OSError:  # A Pod's root file system may be read-only, or its user have no home.
-        return spare
-    return folder / "requirements" if os.access(folder / "requirements", os.W_OK) else spare
+        return None
+    return folder / "requirements" if os.access(folder / "requirements", os.W_OK) else None
 
 
 def _key(lines: Sequence[str], folder: Path) -> str:

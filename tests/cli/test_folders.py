@@ -71,11 +71,22 @@ def test_secrets_and_what_git_ignores_stay_behind(tmp_path, in_git):
     keys = {"include/notes.txt": PRIVATE_KEY, "dags/gcp.json": '{"type": "service_account", "private_key": "x"}'}
     lay_out(tmp_path / "p", kept | keys | dict.fromkeys(private, "A = 1") | {".gitignore": "local.py\nout/\n"})
     (tmp_path / "p/include/link.txt").symlink_to(lay_out(tmp_path, {"outside.txt": "x"}) / "outside.txt")
+    lay_out(tmp_path / "p", {"dags/out/mine.py": OPEN_ENDED.format("mine")})
     assert codes(tmp_path / "p")["a"]["sources"] == kept
+
+    assert list(codes(tmp_path / "p")) == ["a"]
+    assert list(codes(tmp_path / "p/dags/out/mine.py")) == ["mine"]
 
     lay_out(tmp_path / "p", {"dags/b.py": "import local\n" + OPEN_ENDED.format("b")})
     (problem,) = gather(tmp_path / "p", Source()).problems
     assert "dags/local.py, which is not shipped: Git ignores it" in problem
+
+
+def test_an_import_path_elsewhere_brings_none_of_its_neighbours(tmp_path):
+    reads = f"import shared\nopen({str(tmp_path / 'diary.txt')!r}).close()\n"
+    kept = {"flows/a.py": reads + OPEN_ENDED.format("a"), "lib/shared.py": ""}
+    lay_out(tmp_path, kept | {"diary.txt": "private"})
+    assert codes(tmp_path / "flows", paths=(tmp_path / "lib",))["a"]["sources"] == kept
 
 
 def test_size_chooses_how_code_travels(tmp_path, monkeypatch):

@@ -59,7 +59,7 @@ def _files(jobs: list[Job], projects: list[Project]) -> set[Path]:
     needs = {project: Needs(open_ended=True) for project in projects}
     for job, project in zip(jobs, projects, strict=True):
         needs[project].likely |= {job.file, *written_needs(job.file, job.layout).likely}
-    return {file for project, each in needs.items() for file in shipping.select(project, each).files}
+    return {file for project, each in needs.items() for file in shipping.select(project, each, ()).files}
 
 
 async def _outcome(dag: FoundDag, target: Target) -> str:

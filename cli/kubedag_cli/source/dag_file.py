@@ -27,6 +27,8 @@ class FoundDag:
     warnings: list[str] = field(default_factory=list)
     refusals: list[Problem] = field(default_factory=list)
     """Why it cannot go to a cluster."""
+    left_behind: list[str] = field(default_factory=list)
+    """Warnings about files that do not travel with it. A project's DAGs mostly have the same."""
     bundle: bytes | None = None
     line: int | None = None
 

@@ -1,6 +1,7 @@
 """Which files of a folder may define DAGs."""
 
 import ast
+import functools
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -9,8 +10,9 @@ from typing import Final
 
 from kubedag.compiler.sources import tree_of
 from kubedag.layout import Layout
-from kubedag_cli.source.ignoring import is_airflow_ignored
+from kubedag_cli.source.ignoring import is_airflow_ignored, is_git_ignored
 from kubedag_cli.source.layouts import absolute, settings_for
+from kubedag_cli.terminal import note
 from kubedag_controller.resources.base import API_VERSION
 
 YAML: Final = (".yaml", ".yml", ".json")
@@ -31,7 +33,7 @@ def walk(folder: Path, skip: Callable[[Path], bool], above: frozenset[Path] = fr
 
 
 def candidates(given: Path) -> list[Path]:
-    """As in Airflow, a project's DAGs are those in its DAGs folder, and its tests and plugins are not run."""
+    """As in Airflow, a project's Python DAGs are those in its DAGs folder, and its tests and plugins are not run."""
     folder = start = absolute(given)
     settings = settings_for(folder)
     named = settings and settings.dags
@@ -39,12 +41,26 @@ def candidates(given: Path) -> list[Path]:
         folder = named
     top = named if named and folder.is_relative_to(named) else Layout.around(folder / "_").dags or folder
 
-    def skip(path: Path) -> bool:
-        dags = path.parent / "dags"
-        is_beside_dags = path != dags and dags.is_dir() and not named and Layout.around(path).dags is None
-        return is_beside_dags or is_airflow_ignored(path, top)
+    @functools.cache
+    def is_beside_dags(inner: Path) -> bool:
+        """Whether what lies directly in this folder is in a project, and outside its DAGs folder."""
+        if named or Layout.around(inner / "_").dags:
+            return False
+        return (inner / "dags").is_dir() or (inner != folder and is_beside_dags(inner.parent))
 
-    return [given / file.relative_to(start) for file in walk(folder, skip) if may_hold_dags(file)]
+    def skip(path: Path) -> bool:
+        if path.name != "dags" and is_beside_dags(path.parent):
+            return path.suffix.lower() == ".py" or is_git_ignored(path, folder)
+        return is_airflow_ignored(path, top)
+
+    found = []
+    for file in filter(may_hold_dags, walk(folder, skip)):
+        shown = given / file.relative_to(start)
+        if not is_git_ignored(file, top.parent if top.name == "dags" else top):
+            found.append(shown)
+        elif is_dag_file(file):
+            note(f"warning: {shown} is left out, since Git ignores it")
+    return found
 
 
 def may_hold_dags(file: Path) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from kubedag.layout import Layout
+from kubedag.layout import HOME_FOLDERS, Layout
 from kubedag_cli.errors import BadInput
 from kubedag_controller.resources.problems import did_you_mean
 
@@ -24,13 +24,10 @@ class Settings(NamedTuple):
 class Project(NamedTuple):
     layout: Layout
     settings: Settings | None
-    is_folder: bool
-    """Whether its root is known to be all the project's, and not just where a lone file was saved."""
-
-    @property
-    def boundary(self) -> Path:
-        """Files outside it are no part of the project."""
-        return repository_of(self.layout.root) or self.layout.root
+    folders: tuple[Path, ...]
+    """Those that are known to be all the project's, and not just where a lone file was saved."""
+    boundary: Path
+    """Files outside it and the layout's paths are no part of the project."""
 
 
 def absolute(path: Path) -> Path:
@@ -52,9 +49,16 @@ def project_of(file: Path, given: Path, paths: Sequence[Path] = ()) -> Project:
     tops = [settings.folder] if settings else []
     if layout.dags is None:
         tops += [folder for folder in _upwards(file.parent) if folder == given or (folder / ".airflowignore").is_file()]
+    if layout.dags:
+        # An import path above the DAGs folder is the whole repository, with its documents and tests.
+        beside = [layout.root / name for name in HOME_FOLDERS]
+        folders = [layout.dags, *beside, *(path for path in extra if path not in layout.dags.parents)]
+    else:
+        folders = [*tops, *extra]
+    base = Path(os.path.commonpath([layout.root, *tops]))
     extra += [top for top in tops if top not in (file.parent, layout.root)]
-    root = Path(os.path.commonpath([layout.root, *extra]))
-    return Project(Layout(root, layout.dags, tuple(dict.fromkeys(extra))), settings, bool(layout.dags or tops))
+    layout = Layout(Path(os.path.commonpath([base, *extra])), layout.dags, tuple(dict.fromkeys(extra)))
+    return Project(layout, settings, tuple(filter(Path.is_dir, folders)), repository_of(base) or base)
 
 
 def _upwards(folder: Path) -> list[Path]:

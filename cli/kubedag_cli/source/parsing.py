@@ -2,14 +2,13 @@
 
 import ast
 import contextlib
-import faulthandler
 import gc
 import importlib
 import os
 import re
 import signal
 import sys
-import tempfile
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -31,6 +30,7 @@ from kubedag_cli.source.options import Depth
 from kubedag_cli.source.problems import Problem, problem_for
 
 TIMEOUT: Final = "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT"
+_TOO_SLOW: Final = f"Move slow work into tasks, or raise {TIMEOUT}"
 _GRACE: Final = 5
 _SHARED_BY: Final = 2
 """A library is imported ahead once this many files have done so and come to no harm."""
@@ -114,7 +114,12 @@ def _or_death(result: Parsed | Died) -> Parsed:
 
 def _of_death(death: Died) -> Parsed:
     how = f"was killed by {signal.Signals(-death.code).name}" if death.code < 0 else f"exited with code {death.code}"
-    return {"dags": [], "problems": [vars(Problem(f"The process that was loading the file {how}"))]}
+    message = (
+        f"Loading took too long. {_TOO_SLOW}"
+        if death.code == -signal.SIGALRM
+        else f"The process that was loading the file {how}"
+    )
+    return {"dags": [], "problems": [vars(Problem(message))]}
 
 
 def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
@@ -132,7 +137,7 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
         assert error.__cause__
         problems.append(problem_for(error.__cause__, error.message, job.file, error.file, error.line, error.traceback))
     except _Overdue as error:
-        message = f"Loading took more than {seconds:g} s. Move slow work into tasks, or raise {TIMEOUT}"
+        message = f"Loading took more than {seconds:g} s. {_TOO_SLOW}"
         problems.append(problem_for(error, message, job.file, *place_of(error, job.file, job.layout.root)))
     except KeyboardInterrupt:
         raise
@@ -235,11 +240,13 @@ class _Watch:
     def is_own(self, path: Path) -> bool:
         """A folder that the file has put on `sys.path` counts if it is near enough to be found from `__file__`."""
         near = self._job.boundary.parent
-        homes = [
-            self._job.boundary,
-            *(each for each in self.added if each.is_relative_to(near) and near.parent != near),
-        ]
-        return any(map(path.is_relative_to, homes)) and not _is_library(path)
+        added = (each for each in self.added if each.is_relative_to(near) and near.parent != near)
+        homes = filter(path.is_relative_to, (self._job.boundary, *self._job.layout.paths, *added))
+        # A file may lie in the user's home, and tools keep their settings in hidden folders there.
+        is_plain = any("/." not in f"/{path.relative_to(home)}".rpartition("/")[0] for home in homes)
+        return (is_plain or (path.suffix == ".py" and path.is_relative_to(self._job.layout.root))) and not _is_library(
+            path
+        )
 
 
 def _file_of(module: str) -> str:
@@ -274,7 +281,7 @@ def _install_written_requirements(file: Path) -> bool:
                         continue
                     given = given if isinstance(given, list | tuple) else filter(None, [given])
                     if lines := list(lines_of(map(str, given), file.parent)):
-                        activate(lines, file.parent, spare=Path(tempfile.mkdtemp(prefix="kubedag-")))
+                        activate(lines, file.parent)
                         installed = True
     return installed
 
@@ -284,13 +291,15 @@ def _time_limit(seconds: float) -> Iterator[None]:
     def interrupt(*_: object) -> None:
         raise _Overdue
 
+    timer = threading.Timer(seconds, signal.pthread_kill, (threading.get_ident(), signal.SIGUSR1))
     if seconds > 0:
-        signal.signal(signal.SIGALRM, interrupt)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        # For code that the signal cannot interrupt.
-        faulthandler.dump_traceback_later(seconds + _GRACE, exit=True, file=2)
+        signal.signal(signal.SIGUSR1, interrupt)
+        timer.start()
+        # This one ends the process, for code that swallows the interruption or never sees it.
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, seconds + _GRACE)
     try:
         yield
     finally:
+        timer.cancel()
         signal.setitimer(signal.ITIMER_REAL, 0)
-        faulthandler.cancel_dump_traceback_later()

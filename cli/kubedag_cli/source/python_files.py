@@ -79,9 +79,9 @@ def _make_ready(dag: FoundDag, parsed: ParsedDag, file: Path, project: Project, 
         return
     needs = Needs(set(map(Path, parsed["sure"])), set(map(Path, parsed["likely"])), parsed["open_ended"])
     try:
-        selection = shipping.select(project, needs)
+        selection = shipping.select(project, needs, [file])
         dag.manifest["spec"]["code"], dag.bundle = shipping.pack(file, selection)
-        dag.warnings += selection.warnings
+        dag.left_behind = selection.warnings
     except BadInput as error:
         dag.refusals.append(Problem(f"{title}: {error}", dag.line))
 

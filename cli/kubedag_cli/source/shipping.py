@@ -5,13 +5,13 @@ import hashlib
 import io
 import os
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final
 
 from kubedag.compiler.sources import Needs, content_of, with_imports
-from kubedag.layout import HOME_FOLDERS, Layout
+from kubedag.layout import Layout
 from kubedag_cli.errors import BadInput
 from kubedag_cli.source import withholding
 from kubedag_cli.source.discovery import is_dag_file, walk
@@ -46,8 +46,11 @@ class Selection:
         for file in other.files - self.files:
             self._take(file)
 
-    def require(self, file: Path) -> None:
-        reason = withholding.by_place(file, self.project) or self._take(file)
+    def require(self, file: Path, *, chosen: bool) -> None:
+        """A file that the user has chosen by name may be one that Git ignores."""
+        reason = withholding.by_place(file, self.project)
+        if reason is None or (chosen and reason == withholding.IGNORED):
+            reason = self._take(file)
         if reason == withholding.ENV_FILE:  # Code that loads one goes on without it.
             self.warnings.append(f"{_shown(file)} is not shipped: {reason}")
         elif reason:
@@ -86,33 +89,23 @@ def _secret_in(file: Path) -> str | None:
         return f"it cannot be read ({error.strerror})"
 
 
-def select(project: Project, needs: Needs) -> Selection:
+def select(project: Project, needs: Needs, dag_files: Collection[Path]) -> Selection:
     """Other DAG files stay out unless this one imports them, so that an edit to one changes no other's manifest."""
     selection = Selection(project)
     for each in sorted(needs.sure):
-        selection.require(each)
+        selection.require(each, chosen=each in dag_files)
     for each in sorted(needs.likely):
-        if not each.is_dir() or each.is_symlink():
+        if not each.is_dir():
             selection.add(each, named=True)
     folders = [each for each in sorted(needs.likely) if each.is_dir()]
-    if needs.open_ended and project.is_folder:
-        folders += project_folders(project)
+    if needs.open_ended:
+        folders += project.folders
     for folder in folders:
         selection.join(_support_in(folder, project))
     for each in _included(project):
         selection.add(each, named=True)
     selection.warnings = list(dict.fromkeys(selection.warnings))
     return selection
-
-
-def project_folders(project: Project) -> list[Path]:
-    layout = project.layout
-    if layout.dags is None:
-        return [layout.root] if project.is_folder and layout.root not in layout.paths else list(layout.paths)
-    beside = (layout.dags.parent / name for name in HOME_FOLDERS)
-    # An import path above the DAGs folder is the whole repository, with its documents and tests.
-    paths = (path for path in layout.paths if path not in layout.dags.parents)
-    return [folder for folder in (layout.dags, *beside, *paths) if folder.is_dir()]
 
 
 def _included(project: Project) -> Iterator[Path]:

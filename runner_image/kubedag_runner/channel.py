@@ -1,6 +1,5 @@
 """The SDK's channel for one attempt, and the result that builds up at its other end."""
 
-import itertools
 import json
 import os
 import threading
@@ -44,7 +43,6 @@ class AttemptChannel:
         self._tell = tell
         self._nearby = nearby
         self._hints = _MAX_HINTS
-        self._numbers = itertools.count()
 
     @property
     def _client(self) -> Client:
@@ -65,9 +63,7 @@ class AttemptChannel:
         return self._client.read(name, offset, size)
 
     def write(self, label: str, parts: Sequence[bytes | memoryview]) -> str:
-        name = f"{self._prefix}xcom/{os.getpid()}.{next(self._numbers)}-{slug(label, 60)}"
-        self._client.write(name, parts)
-        return name
+        return self._client.write(f"{self._prefix}xcom/{slug(label, 60) or 'value'}.{{md5}}", parts)
 
     def values(self, query: ValueQuery) -> ValuePage:
         page: ValuePage = self._client.call("values", query)

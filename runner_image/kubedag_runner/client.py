@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final, TypeVar
 from urllib.parse import urlsplit
 
-from kubedag.wire import PROTOCOL, SMALL_READ
+from kubedag.wire import PROTOCOL, SMALL_READ, upload_headers
 
 T = TypeVar("T")
 
@@ -70,11 +70,19 @@ class Client:
         """A small range, or as much of it as the object holds."""
         return self._post("read", {"object": name, "offset": offset, "size": size})
 
-    def write(self, name: str, parts: Sequence[bytes | memoryview]) -> None:
+    def write(self, name: str, parts: Sequence[bytes | memoryview]) -> str:
+        """Gives the object's name, in which `{md5}` is filled in."""
+        import hashlib
+
         size = sum(memoryview(part).nbytes for part in parts)
         if size > MAX_OBJECT:
             raise Refused(f"a value may take up to 5 GiB, and this one takes {size / 2**30:.1f} GiB")
-        self._bucket("PUT", name, {"Content-Length": str(size)}, parts)
+        digest = hashlib.md5(usedforsecurity=False)
+        for part in parts:
+            digest.update(part)
+        name = name.format(md5=(md5 := digest.hexdigest()))
+        self._bucket("PUT", name, {"Content-Length": str(size), **upload_headers(md5)}, parts, md5=md5)
+        return name
 
     def bundle(self) -> bytes:
         """The run's code bundle."""
@@ -93,8 +101,9 @@ class Client:
 
         return self._persist(once, self._patience)
 
-    def _bucket(self, method: str, name: str, headers: dict[str, str], body: Any) -> bytes:
-        return self._signed(method, name, lambda: self.call("sign", {"method": method, "object": name}), headers, body)
+    def _bucket(self, method: str, name: str, headers: dict[str, str], body: Any, **more: str) -> bytes:
+        request = {"method": method, "object": name, **more}
+        return self._signed(method, name, lambda: self.call("sign", request), headers, body)
 
     def _signed(self, method: str, name: str, sign: Callable[[], Any], headers: dict[str, str], body: Any) -> bytes:
         def once() -> bytes:

@@ -20,6 +20,8 @@ TASK_CONTAINER: Final = "task"
 RUNNER_OPTIONS: Final = ("image", "env", "imagePullSecrets")
 """Those of a container task's Pod options that also hold for a runner that works for it."""
 XCOM_FILE: Final = "/airflow/xcom/return.json"
+NO_COPYING: Final = {"x-amz-copy-source-if-match": '"nothing"'}
+"""MinIO and SeaweedFS let an unsigned header turn an upload into a copy of any key. No object meets this condition."""
 
 Subscripts = Sequence[str | int]
 """A way into a task's output. Empty is the return value. A first text subscript names an XCom key."""
@@ -40,7 +42,7 @@ class Stored(TypedDict):
     """The encoding and its version."""
     text: NotRequired[str]
     object: NotRequired[str]
-    """A key in the bucket, relative to the run's folder."""
+    """A key in the bucket, relative to the run's folder. It ends in the content's MD5, so it cannot be rewritten."""
     size: NotRequired[int]
     items: NotRequired[int]
     """The object holds this many items, each of which can be read alone."""
@@ -301,6 +303,13 @@ class InstanceState(TypedDict):
 
 def length_name(subscripts: Subscripts) -> str:
     return json.dumps(list(subscripts))
+
+
+def upload_headers(md5: str) -> dict[str, str]:
+    """What an upload's URL is signed with, so that it can store those bytes and do nothing else."""
+    from base64 import b64encode
+
+    return {"Content-MD5": b64encode(bytes.fromhex(md5)).decode(), **NO_COPYING}
 
 
 def is_settled(states: list[list[str]], *, allowed: Collection[str], decisive: Collection[str]) -> bool:

@@ -55,15 +55,15 @@ def test_a_task_can_write_only_its_own_attempt_and_holds_no_bucket_keys(release,
         def probe():
             headers = {{"Authorization": "Bearer " + open("/var/run/kubedag/token").read()}}
             def sign(method, name):
-                body = json.dumps({{"method": method, "object": name}}).encode()
+                body = json.dumps({{"method": method, "object": name, "md5": "0" * 32}}).encode()
                 url = "http://{release.name}.{release.name}.svc:8080/runner/v1/sign"
                 try:
                     return urllib.request.urlopen(urllib.request.Request(url, body, headers)).status
                 except urllib.error.HTTPError as error:
                     return error.code
             return {{
-                "own": sign("PUT", "attempts/1-probe/xcom/x"),
-                "another attempt": sign("PUT", "attempts/2-probe/xcom/x"),
+                "own": sign("PUT", "attempts/1-probe/xcom/x." + "0" * 32),
+                "another attempt": sign("PUT", "attempts/2-probe/xcom/x." + "0" * 32),
                 "journal": sign("GET", "journal/0000000001-0000000000.snapshot.json.gz"),
                 "another run": sign("GET", "attempts/1-probe/xcom/../../../../other/attempts/1-a/xcom/x"),
                 "keys": [name for name in os.environ if "AWS" in name],

@@ -122,6 +122,7 @@ class Read(Message):
 class Sign(Message):
     method: Literal["GET", "PUT"]
     object: str
+    md5: str = Field("", pattern="^[0-9a-f]{32}$")
 
 
 class Previous(Message):

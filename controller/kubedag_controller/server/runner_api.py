@@ -74,13 +74,17 @@ class RunnerApi:
             result: Result = body["result"]
             if worker.attempt and worker.attempt.id == message.attempt:
                 for stored in objects_of(result):
-                    _require_own(worker, stored["object"])
+                    _require_own(worker, stored["object"], "xcom/")
                 if "launch" in result:
                     _require_own(worker, result["launch"]["object"])
                 node = _instance(worker).node
                 if node.spec.cache and result["outcome"] == "success" and "cache_key" in result:
                     await self._cache.keep(worker.live.run, node, result, time.time())
             report = message.attempt, result
+            if worker.slot is None:
+                # Status 200 would say that the result is stored, and this attempt may have been given up.
+                await worker.live.journal.commit()
+                raise web.HTTPGone(text="this worker is no longer needed")
         assignment = await self._conductor.exchange(worker, report, leaving=message.leaving)
         return {"assignment": assignment} | ({"run": worker.live.run.info} if assignment and message.need_run else {})
 
@@ -122,7 +126,10 @@ class RunnerApi:
         sign = messages.Sign.model_validate(body)
         if sign.method == "PUT":
             _require_own(worker, sign.object)
-        return {"url": await self._conductor.store.url(sign.method, _key(worker, sign.object))}
+            # A URL outlives its attempt. With the digest in the name, all that it can ever write is the same value.
+            if not sign.md5 or ("/xcom/" in sign.object and not sign.object.endswith(f".{sign.md5}")):
+                raise web.HTTPBadRequest(text="an upload needs its md5, and a value's name must end in that")
+        return {"url": await self._conductor.store.url(sign.method, _key(worker, sign.object), sign.md5)}
 
     async def _look(self, worker: Worker, body: Any) -> Sighting:
         messages.Runs.model_validate(body)
@@ -183,6 +190,6 @@ def _key(worker: Worker, name: str) -> str:
     return worker.live.run.folder + name
 
 
-def _require_own(worker: Worker, name: str) -> None:
-    if worker.folder is None or not name.startswith(worker.folder) or not is_object_name(name):
+def _require_own(worker: Worker, name: str, folder: str = "") -> None:
+    if worker.folder is None or not name.startswith(worker.folder + folder) or not is_object_name(name):
         raise web.HTTPForbidden(text=f"{name!a} does not belong to this attempt")

@@ -33,5 +33,8 @@ class Store(Protocol):
 
     async def copy(self, source: str, key: str) -> None: ...
 
-    async def url(self, method: Method, key: str) -> str:
-        """A short-lived address at which a runner can do this one thing without credentials."""
+    async def url(self, method: Method, key: str, md5: str = "") -> str:
+        """A short-lived address at which a runner can do this one thing without credentials.
+
+        A PUT needs its `upload_headers`, and stores only content with that digest.
+        """

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import hashlib
 import hmac
 import os
 import secrets
@@ -56,19 +57,20 @@ class FolderStore:
         except FileNotFoundError:
             raise NotFound(source) from None
 
-    async def url(self, method: Method, key: str) -> str:
-        return f"{self.base_url}/objects/{self._signature(method, key)}/{key}"
+    async def url(self, method: Method, key: str, md5: str = "") -> str:
+        return f"{self.base_url}/objects/{self._signature(method, key, md5)}/{key}?md5={md5}"
 
     def routes(self) -> list[web.RouteDef]:
         path = "/objects/{signature}/{key:.+}"
         return [web.get(path, self._download), web.put(path, self._upload)]
 
-    def _signature(self, method: str, key: str) -> str:
-        return hmac.new(self._secret, f"{method} {key}".encode(), "sha256").hexdigest()
+    def _signature(self, method: str, key: str, md5: str) -> str:
+        return hmac.new(self._secret, ascii((method, key, md5)).encode(), "sha256").hexdigest()
 
     def _signed_key(self, request: web.Request) -> str:
         key, signature = request.match_info["key"], request.match_info["signature"]
-        if not hmac.compare_digest(signature.encode(), self._signature(request.method, key).encode()):
+        expected = self._signature(request.method, key, request.query.get("md5", ""))
+        if not hmac.compare_digest(signature.encode(errors="replace"), expected.encode()):
             raise web.HTTPForbidden
         return key
 
@@ -77,8 +79,12 @@ class FolderStore:
 
     async def _upload(self, request: web.Request) -> web.StreamResponse:
         async with self._writing(self._signed_key(request)) as file:
+            digest = hashlib.md5(usedforsecurity=False)
             async for chunk in request.content.iter_any():
+                digest.update(chunk)
                 file.write(chunk)
+            if digest.hexdigest() != request.query.get("md5"):
+                raise web.HTTPBadRequest(text="this is not the content that the URL was signed for")
         return web.Response()
 
     @contextlib.asynccontextmanager

@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Final, TypeVar
 
 import boto3
+from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from kubedag.wire import NO_COPYING, upload_headers
 from kubedag_controller.store import Method, NotFound, Unavailable
 
 T = TypeVar("T")
@@ -38,6 +40,7 @@ class S3Store:
             retries={"mode": "standard", "total_max_attempts": 2},
         )
         self._client = boto3.session.Session().client("s3", endpoint_url=endpoint, region_name=region, config=config)
+        self._client.meta.events.register("before-sign.s3.PutObject", _forbid_copying)
 
     async def create_bucket(self) -> None:
         def create() -> None:
@@ -100,8 +103,10 @@ class S3Store:
         # In parts if it is large, so that no one request outlasts the timeout.
         await self._call(lambda: self._client.copy(original, self._bucket, self._prefix + key), source)  # type: ignore[arg-type]
 
-    async def url(self, method: Method, key: str) -> str:
+    async def url(self, method: Method, key: str, md5: str = "") -> str:
         target = {"Bucket": self._bucket, "Key": self._prefix + key}
+        if method == "PUT":
+            target["ContentMD5"] = upload_headers(md5)["Content-MD5"]
         return await self._call(
             lambda: self._client.generate_presigned_url(f"{method.lower()}_object", target, ExpiresIn=_URL_SECONDS)
         )
@@ -113,3 +118,9 @@ class S3Store:
             if isinstance(error, ClientError) and error.response["Error"]["Code"] in _ABSENT and key:
                 raise NotFound(key) from error
             raise Unavailable(f"bucket {self._bucket}: {error}") from error
+
+
+def _forbid_copying(request: AWSRequest, **_: object) -> None:
+    if request.context.get("is_presign_request"):
+        for name, value in NO_COPYING.items():
+            request.headers[name] = value

@@ -9,11 +9,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final, TypeVar
 from urllib.parse import urlsplit
 
-from kubedag.wire import PROTOCOL, SMALL_READ, upload_headers
+from kubedag.wire import MAX_OBJECT, PROTOCOL, SMALL_READ, upload_headers
 
 T = TypeVar("T")
 
-MAX_OBJECT: Final = 5 * 2**30
 _TIMEOUT: Final = 60
 # More than the controller lets an idle worker wait, and no more than it takes to replace a frozen leader.
 _EXCHANGE_TIMEOUT: Final = 15

@@ -12,6 +12,8 @@ RETURN_KEY: Final = "return_value"
 SMALL_READ: Final = 64 * 1024
 """Reads up to this size go through the controller's cache; larger ones go straight to the bucket."""
 MAX_REQUEST: Final = 16 * 2**20
+MAX_OBJECT: Final = 5 * 2**30
+"""What S3 takes in one PUT."""
 MAX_EVENT_EXTRA: Final = 4096
 """Bytes of JSON in an asset event's `extra`."""
 MAX_POD: Final = 2**20

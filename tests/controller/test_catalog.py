@@ -56,7 +56,8 @@ class World:
         self.orders.setdefault(order["name"], order)
         if self.may_crash():
             raise Crash
-        self.catalog.history.put(order["name"], record(order["name"], order["spec"]["logicalDate"], self.state))
+        date = order["spec"].get("logicalDate") or self.now.isoformat()
+        self.catalog.history.put(order["name"], record(order["name"], date, self.state))
 
     async def advance(self, spec, **later):
         self.now += timedelta(**later)

@@ -7,6 +7,9 @@ import sys
 import pytest
 
 from kubedag.xcom import Unreadable, classes, decode, to_plain, trust_folder, view
+from kubedag.xcom.codecs import BY_TAG
+from kubedag_controller.server import messages
+from tests.fuzzing import mutated, rounds
 from tests.xcom.samples import SAMPLES
 from tests.xcom.support import store
 
@@ -116,3 +119,32 @@ def test_damage_gives_a_value_or_the_one_error():
                 except Unreadable:
                     refused += 1
     assert refused > 1000
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_any_description_or_tree_gives_a_value_or_the_one_error():
+    """Well-formed JSON gets past the parser, to the codecs."""
+    samples = [store(value, limit) for value in SAMPLES.values() for limit in (0, 10**5)]
+    trees = [json.loads(stored["text"]) for stored, _ in samples if "text" in stored]
+    tags = [f"{tag}/1" for tag in (*BY_TAG, "json", "list", "tuple", "dict")]
+    refused = []
+    for rng in rounds(2500):
+        stored, objects = rng.choice(samples)
+        if "text" in stored and rng.random() < 0.9:
+            stored = stored | {"text": json.dumps(mutated(json.loads(stored["text"]), rng, trees))}
+        else:
+            stored = mutated(stored, rng, tags)
+            try:
+                # The controller lets no other kind of description through.
+                messages.StoredValue.model_validate(stored)
+            except ValueError:
+                continue
+            if stored.get("object", "value-0") != "value-0":
+                continue
+        for reader in (decode, to_plain):
+            try:
+                reader(stored, objects)
+                refused.append(False)
+            except Unreadable:
+                refused.append(True)
+    assert 0.2 < sum(refused) / len(refused) < 0.9

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Final
 
 from kubedag.wire import AssetEvent
-from kubedag_controller.store.tables import Table, Tables
+from kubedag_controller.store.tables import Tables
 
 KEPT_PER_ASSET: Final = 1000
 
@@ -18,7 +18,7 @@ def names_of(event: AssetEvent) -> set[str]:
 class AssetLog:
     def __init__(self, tables: Tables) -> None:
         self.on_event: Callable[[set[str]], None] = lambda names: None
-        self._events: Table[AssetEvent] = tables.table("events")
+        self._events = tables.table("events", AssetEvent)
         self._numbers: defaultdict[str, list[int]] = defaultdict(list)
         self.last = 0
         for number in sorted(map(int, self._events)):

@@ -9,8 +9,10 @@ from kubedag_controller.background import Background
 from kubedag_controller.backoff import persist
 from kubedag_controller.catalog.assets import AssetLog
 from kubedag_controller.catalog.history import CreatedBy, History
+from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.shapes import check_dates, check_shape
 from kubedag_controller.store import Store, Unavailable, journal
-from kubedag_controller.store.tables import Table, Tables
+from kubedag_controller.store.tables import Tables
 
 
 class Order(TypedDict):
@@ -55,14 +57,20 @@ class Catalog:
         self.damage = damage
         """Why it cannot be read. It is then empty and stores nothing, and only plain runs can do without it."""
         self.commit = tables.commit
-        self.dags: Table[DagRecord] = tables.table("dags")
+        self.dags = tables.table("dags", DagRecord)
         """By name, so that a DAG that is deleted and applied again goes on where it was."""
-        self.emitted: Table[bool] = tables.table("emitted")
+        self.emitted = tables.table("emitted", bool)
         """The UIDs of DAGActions whose event is in the log, until their status says so."""
-        self.variables: Table[dict[str, str | None]] = tables.table("variables")
+        self.variables = tables.table("variables", dict[str, str | None])
         """What tasks wrote, under the key `text`."""
         self.history = History(tables, store, f"namespaces/{namespace}/history/")
         self.assets = AssetLog(tables)
+        for record in self.dags.values():
+            check_dates(record.get("since"), *record.get("tick", ()))
+            if "tick" in record:
+                check_shape(tuple[str, str, str, str | None], record["tick"], "tick")
+            if "order" in record:
+                RunSpec.model_validate(record["order"]["spec"])
 
     def require_intact(self) -> None:
         if self.damage:

@@ -14,9 +14,10 @@ from datetime import UTC, datetime
 from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
 
 from kubedag.wire import RunType
+from kubedag_controller.resources.shapes import check_dates, check_shape, row_of
 from kubedag_controller.store import NotFound, Store
 from kubedag_controller.store.journal import Damaged
-from kubedag_controller.store.tables import Table, Tables
+from kubedag_controller.store.tables import Tables
 
 CreatedBy = Literal["schedule", "backfill", "asset", "task", "cli"]
 Outcome = dict[str, list[str]]
@@ -71,12 +72,18 @@ def has_ended(record: RunRecord) -> bool:
     return record["state"] in ("success", "failed")
 
 
+def _check_record(record: RunRecord) -> None:
+    check_dates(record["logical_date"], *record.get("interval", ()))
+    if has_ended(record) != ("ended" in record) or ("started" in record and len(record.get("interval", ())) != 2):
+        raise ValueError(f"the record of {record['name']} contradicts itself")
+
+
 class History:
     def __init__(self, tables: Tables, store: Store, folder: str) -> None:
-        self.runs: Table[RunRecord] = tables.table("runs")
+        self.runs = tables.table("runs", RunRecord)
         """By UID. Change them through `put`."""
-        self._outcomes: Table[Outcome] = tables.table("outcomes")
-        self._pruned: Table[str] = tables.table("pruned")
+        self._outcomes = tables.table("outcomes", Outcome)
+        self._pruned = tables.table("pruned", str)
         """For each DAG, the latest logical date among its pruned runs."""
         self._store = store
         self._folder = folder
@@ -85,6 +92,9 @@ class History:
         self._so_far: dict[str, Outcome] = {}
         self._listeners: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
         for uid, record in self.runs.items():
+            _check_record(record)
+            if "outcome" in record and record["outcome"] not in self._outcomes:
+                raise ValueError(f"the outcome of {record['name']} is missing")
             self._by_dag[record["dag"]][uid] = record
 
     @property
@@ -205,8 +215,11 @@ class History:
             document = json.loads(await self._store.get(key))
             if document["format"] != _FORMAT:
                 raise Damaged(f"{key} has format {document['format']}, which only a newer kubedag can read")
-            return Entry(document["record"], document["outcome"])
+            entry = Entry(document["record"], document["outcome"])
+            check_shape(row_of(Entry), entry, "entry")
+            _check_record(entry.record)
+            return entry
         except NotFound:
             return None
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise Damaged(f"{key} is damaged: {error}") from None

@@ -54,7 +54,7 @@ class ClusterNeighbours:
 
     async def previous(self, run: Run, *, successful: bool) -> PastRun | None:
         def counts(record: RunRecord) -> bool:
-            return record["state"] == "success" if successful else "started" in record
+            return "started" in record and (record["state"] == "success" or not successful)
 
         own = self._record(run)
         if (entry := await self._catalog(run).history.before(own["dag"], own["logical_date"], counts)) is None:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, get_args
 
 from kubedag.wire import Result
+from kubedag_controller.resources.shapes import check_shape, row_of
 
 
 class Started(NamedTuple):
@@ -45,6 +46,7 @@ class Passed(NamedTuple):
 Fact = Started | Ended | Woke | Released | Passed
 
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in get_args(Fact)}
+_ROWS = {name: row_of(kind) for name, kind in _KINDS.items()}
 
 
 def to_record(fact: Fact) -> list[Any]:
@@ -53,4 +55,5 @@ def to_record(fact: Fact) -> list[Any]:
 
 def from_record(record: list[Any]) -> Fact:
     fact: Fact = _KINDS[record[0]](*record[1:])
+    check_shape(_ROWS[record[0]], fact, record[0])
     return fact

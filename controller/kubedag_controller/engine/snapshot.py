@@ -1,15 +1,31 @@
 """An engine's state as JSON, and back. Counts, queues and timers are derived again, so they cannot disagree with it."""
 
 from operator import attrgetter
-from typing import Any, Final
+from typing import Any, Final, TypedDict
 
-from kubedag_controller.engine.engine import Engine
+from kubedag.wire import AssetUpdate
+from kubedag_controller.engine.engine import MAX_INSTANCES, Engine
 from kubedag_controller.engine.instance import Attempt, Instance, State
+from kubedag_controller.resources.shapes import check_shape, row_of
 
+_WAITING: Final = (State.UP_FOR_RETRY, State.UP_FOR_RESCHEDULE)
 _PLAIN: Final = ("ended", "success", "reason", "cancelled", "resumed", "attempts_made")
 # The fields of an instance that a row ends with, unless none is set.
 _rare: Final = attrgetter("due", "note", "callback", "serial", "subject", "cleared", "marked", "stopped")
 _attempt: Final = attrgetter("id", "try_number", "worker", "started", "ended", "result", "unfinished")
+
+
+class _State(TypedDict):
+    ended: float | None
+    success: bool | None
+    reason: str | None
+    cancelled: bool
+    resumed: float
+    attempts_made: int
+    late: tuple[float | None, list[str]]
+    held: list[str]
+    outbox: list[tuple[str, list[int], list[AssetUpdate]]]
+    earlier: list[tuple[str, list[int], list[Any]]]
 
 
 def dump(engine: Engine) -> dict[str, Any]:
@@ -23,15 +39,49 @@ def dump(engine: Engine) -> dict[str, Any]:
 
 
 def restore(engine: Engine, state: dict[str, Any]) -> None:
+    """Raises ValueError, LookupError or TypeError for a state that no engine can have had."""
+    check_shape(_State, state, "state")
     for name in _PLAIN:
         setattr(engine, name, state[name])
     engine.lateness.checked, engine.lateness.missed = state["late"]
     engine.held = {engine.graph.nodes[task] for task in state["held"]}
     engine.outbox = [(task, tuple(index), updates) for task, index, updates in state["outbox"]]
-    engine.earlier = {(task, tuple(index)): [Attempt(*row) for row in rows] for task, index, rows in state["earlier"]}
-    for task, index, name, attempts, *rest in state["instances"]:
+    attempt_row, rare_row, ids = row_of(Attempt), row_of(Instance, 4), set()
+
+    def attempts(rows: list[Any]) -> list[Attempt]:
+        for row in rows:
+            check_shape(attempt_row, row, "attempt")
+            if row[0] in ids or row[0] > engine.attempts_made:
+                raise ValueError(f"the attempt number {row[0]} is used twice")
+            ids.add(row[0])
+        return [Attempt(*row) for row in rows]
+
+    engine.earlier = {(task, tuple(index)): attempts(rows) for task, index, rows in state["earlier"]}
+    for task, index, name, rows, *rare in state["instances"]:
+        if rare:
+            check_shape(rare_row, rare, "instance")
         node = engine.graph.nodes[task] if task else engine.graph.dag
-        engine.restore(Instance(node, tuple(index), State(name), [Attempt(*row) for row in attempts], *rest))
+        instance = Instance(node, tuple(index), State(name), attempts(rows), *rare)
+        if not _fits(instance, engine):
+            raise ValueError(f"the state of {instance.title} contradicts itself")
+        engine.restore(instance)
+    table = engine.table
+    if sum(1 for _ in table) != table.total or not all(table.counts.values()):
+        raise ValueError("instances are missing or there twice")
+    if (engine.success is not None and table.open) or (engine.ended is not None and engine.success is None):
+        raise ValueError("the run has ended before its tasks")
+
+
+def _fits(instance: Instance, engine: Engine) -> bool:
+    attempts, index = instance.attempts, instance.index
+    return (
+        (instance.state is State.RUNNING) == bool(attempts and attempts[-1].ended is None)
+        and (instance.state in _WAITING) == (instance.due is not None)
+        and 0 <= instance.cleared <= len(attempts)
+        and instance.serial == (len(engine.callbacks) + 1 if instance.callback else 0)
+        and len(index) <= len(instance.node.scopes)
+        and all(type(position) is int and 0 <= position < MAX_INSTANCES for position in index)
+    )
 
 
 def _row(instance: Instance) -> tuple[Any, ...]:

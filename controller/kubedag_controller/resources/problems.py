@@ -26,14 +26,15 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {close[0]!r}?)" if close else ""
 
 
-def check_depth(data: Any, what: str) -> None:
+def check_depth(data: Any, what: str, most: int = MAX_DEPTH) -> None:
     level = [data]
-    for _ in range(MAX_DEPTH):
+    for _ in range(most):
         # By identity, since YAML aliases can repeat one container many times over.
         containers = {id(each): each for each in level if isinstance(each, dict | list)}.values()
         level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
-    if level:
-        raise Invalid(f"{what} is nested more than {MAX_DEPTH} deep")
+        if not level:
+            return
+    raise Invalid(f"{what} is nested more than {most} deep")
 
 
 def parse(model: type[M], data: Any, root: str = "spec") -> M:

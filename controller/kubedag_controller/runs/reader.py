@@ -18,7 +18,7 @@ LOG_PAGE_CHUNKS: Final = 64
 # A runner that is told to stop stores the end of its log after its attempt has been given up.
 LATE_LOG_SECONDS: Final = 5
 
-_OBJECT: Final = re.compile(r"attempts/\d+-[a-z0-9-]*/(xcom|log)/\w[\w.-]{0,199}", re.ASCII)
+_OBJECT: Final = re.compile(r"attempts/\d{1,18}-[a-z0-9-]{0,40}/(xcom|log)/\w[\w.-]{0,199}", re.ASCII)
 _NOTABLE: Final = {
     State.FAILED: 0,
     State.UP_FOR_RETRY: 1,

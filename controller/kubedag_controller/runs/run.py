@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from kubedag.names import slug
 from kubedag.wire import AssetEvent, RunInfo, RunType
@@ -14,7 +14,9 @@ from kubedag_controller.engine.instance import Attempt, Instance
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.pod import PodOptions
+from kubedag_controller.resources.shapes import check_dates, check_shape
 from kubedag_controller.runs import dates
+from kubedag_controller.runs.summary import summarize
 from kubedag_controller.store import Store, journal
 
 
@@ -43,6 +45,14 @@ class Header:
     @property
     def lasting_id(self) -> str:
         return self.first_uid or self.uid
+
+
+class _Saved(TypedDict):
+    run: Header
+    params: dict[str, Any]
+    changes: dict[str, str]
+    has_turn: bool
+    started: float
 
 
 def run_folder(namespace: str, uid: str) -> str:
@@ -91,15 +101,25 @@ class Run:
             return None
         try:
             run = cls.replay(history.snapshot, history.records)
-        except (ValueError, LookupError, TypeError) as error:
+            if (run.header.namespace, run.header.uid) != (namespace, uid):
+                raise ValueError(f"it is the journal of run {run.header.uid}")
+            # Whatever its status cannot be made from would otherwise fail later, and stop the controller.
+            summarize(run.engine)
+        except Exception as error:
             raise journal.Damaged(f"the journal of run {uid} cannot be replayed: {error!r}") from error
         run.journal_keys = history.keys
         return run
 
     @classmethod
     def replay(cls, saved: dict[str, Any], records: list[Any]) -> Self:
-        spec = DagSpec.model_validate(saved["spec"])
-        run = cls(Header(**saved["run"]), spec, params=saved["params"], started=saved["started"])
+        check_shape(_Saved, saved, "snapshot")
+        spec, header = DagSpec.model_validate(saved["spec"]), Header(**saved["run"])
+        start, end = header.interval or (None, None)
+        before, after = header.ticks or (None, None)
+        check_dates(header.logical_date, header.created, header.next_due, start, end, before, after)
+        if header.only_task not in (None, *(task.id for task in spec.tasks)):
+            raise ValueError(f"it has no task {header.only_task}")
+        run = cls(header, spec, params=saved["params"], started=saved["started"])
         run.changes, run.has_turn = saved["changes"], saved["has_turn"]
         snapshot.restore(run.engine, saved["state"])
         for record in records:

@@ -1,7 +1,5 @@
 """One place that turns errors into replies: 4xx is final, and 503 means ask again."""
 
-import json
-
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
@@ -17,8 +15,6 @@ async def explain_errors(request: web.Request, handler: Handler) -> web.StreamRe
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
         raise web.HTTPBadRequest(text=ascii("; ".join(problems))) from None
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise web.HTTPBadRequest(text=f"the body is not JSON: {error}") from None
     except NotFound as error:
         raise web.HTTPNotFound(text=f"not found: {error}") from None
     except Damaged as error:

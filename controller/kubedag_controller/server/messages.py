@@ -2,15 +2,40 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from aiohttp import web
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from kubedag.wire import MAX_EVENT_EXTRA, SMALL_READ, Outcome, ValueSource
+from kubedag.wire import MAX_EVENT_EXTRA, MAX_OBJECT, MAX_REQUEST, SMALL_READ, Outcome, ValueSource
+from kubedag_controller.resources.problems import Invalid, check_depth
+
+# Far from where Python's JSON gives up, so that whatever is taken can be journalled and read again.
+MAX_NESTING: Final = 128
+MAX_SIGHTINGS: Final = 100_000
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Name = Annotated[str, Field(min_length=1, max_length=1500)]
+
+
+async def body_of(request: web.Request) -> Any:
+    try:
+        body = json.loads(await request.read())
+        check_depth(body, "the body", MAX_NESTING)
+    except web.HTTPRequestEntityTooLarge as error:
+        error.text = f"a request may take up to {MAX_REQUEST >> 20} MiB"
+        raise
+    except Invalid as error:
+        raise web.HTTPBadRequest(text=str(error)) from None
+    except (ValueError, RecursionError, web.RequestPayloadError) as error:
+        raise web.HTTPBadRequest(text=f"the body is not JSON, or is too deep: {error}") from None
+    return body
+
+
+def _bytes(text: str) -> str:
+    text.encode(errors="surrogateescape")
+    return text
 
 
 def _date(text: str) -> str:
@@ -37,12 +62,12 @@ class Message(BaseModel):
 
 
 class StoredValue(Message):
-    model_config = ConfigDict(extra="allow")
-
     format: str
     text: str = ""
     object: str = ""
     size: Count = 0
+    items: Count = 0
+    backend: str = ""
     parts: dict[str, "StoredValue"] = {}
 
 
@@ -51,6 +76,12 @@ class Runs(Message):
     dates: list[Date] = Field([], max_length=10_000)
     run_ids: list[Name] = Field([], max_length=10_000)
     tasks: list[Name] = Field(max_length=1000)
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        if (len(self.dates) + len(self.run_ids)) * len(self.tasks) > MAX_SIGHTINGS:
+            raise ValueError(f"asks about more than {MAX_SIGHTINGS:,} pairs of a run and a task")
+        return self
 
 
 class Awaited(Runs):
@@ -84,12 +115,12 @@ class ResultFields(Message):
     awaits: Awaited = None  # type: ignore[assignment]  # It may be absent, but not null.
     launch: Launch = None  # type: ignore[assignment]
     memo: Annotated[Any, _at_most(2**17)] = None
-    updates: list[Update] = []
+    updates: list[Update] = Field([], max_length=10_000)
     cache_key: Digest = ""
     error: str = ""
     traceback: str = ""
     died: bool = False
-    log: str = ""
+    log: Annotated[str, AfterValidator(_bytes)] = ""
     log_chunks: Count = 0
 
 
@@ -115,7 +146,7 @@ class States(Message):
 
 class Read(Message):
     object: str
-    offset: Count
+    offset: int = Field(ge=0, lt=MAX_OBJECT)
     size: int = Field(gt=0, le=SMALL_READ)
 
 

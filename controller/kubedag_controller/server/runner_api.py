@@ -64,7 +64,7 @@ class RunnerApi:
             )
         if (call := self._calls.get(request.match_info["call"])) is None:
             raise web.HTTPNotFound
-        reply = await call(worker, await request.json())
+        reply = await call(worker, await messages.body_of(request))
         return web.Response(body=reply) if isinstance(reply, bytes) else web.json_response(reply)
 
     async def _exchange(self, worker: Worker, body: Any) -> Any:

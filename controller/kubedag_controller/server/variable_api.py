@@ -8,7 +8,7 @@ from pydantic import Field
 from kubedag_controller.resources.base import JsonObject
 from kubedag_controller.runs.live import Worker
 from kubedag_controller.runs.variables import MAX_TOTAL, Rows, Variables, size_of
-from kubedag_controller.server.messages import Message
+from kubedag_controller.server.messages import Message, body_of
 from kubedag_controller.server.user_api import TOKEN_HEADER, Authorize
 
 
@@ -65,7 +65,7 @@ class SettingsApi:
     async def forget(self, request: web.Request) -> web.StreamResponse:
         """Serves PUT on the same path. Those Variables then come from the environment again."""
         namespace = await self._namespace(request)
-        names = _Forget.model_validate(await request.json()).forget
+        names = _Forget.model_validate(await body_of(request)).forget
 
         def change(rows: Rows) -> None:
             for name in names:

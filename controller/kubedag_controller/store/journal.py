@@ -64,6 +64,8 @@ async def read(store: Store, folder: str) -> History | None:
                 raise Damaged(f"{error} is listed but cannot be read") from None
             gone = keys
         else:
+            if not all(isinstance(batch, list) for batch in batches):
+                raise Damaged(f"a batch in {folder} is not a list of records")
             return History(first, [record for batch in batches for record in batch], keys)
     return None
 
@@ -85,7 +87,7 @@ async def _read_object(store: Store, key: str) -> Any:
     try:
         document = json.loads(gzip.decompress(data))
         version, content = document["format"], document["content"]
-    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError) as error:
+    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError) as error:
         raise Damaged(f"{key} is damaged: {error}") from None
     if version != FORMAT:
         raise Damaged(f"{key} has format {version}, which only a newer kubedag can read")

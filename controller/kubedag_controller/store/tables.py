@@ -5,6 +5,7 @@ from collections.abc import Iterator, MutableMapping
 from typing import Any, Generic, TypeVar
 
 from kubedag_controller.background import Background
+from kubedag_controller.resources.shapes import check_shape
 from kubedag_controller.store import Store, journal
 
 V = TypeVar("V")
@@ -14,6 +15,9 @@ class Tables:
     """Changes with no await between them become durable together, or not at all."""
 
     def __init__(self, history: journal.History | None = None) -> None:
+        if history:
+            check_shape(dict[str, dict[str, Any]], history.snapshot, "snapshot")
+            check_shape(list[tuple[str, str, Any]], history.records, "records")
         self._rows: defaultdict[str, dict[str, Any]] = defaultdict(dict, history.snapshot if history else {})
         self._keys = history.keys if history else []
         self._journal: journal.Journal | None = None
@@ -25,7 +29,10 @@ class Tables:
             store, folder, term=term, background=background, snapshot=self._snapshot, existing=self._keys
         )
 
-    def table(self, name: str) -> "Table[Any]":
+    def table(self, name: str, kind: type[V]) -> "Table[V]":
+        """Raises ValueError unless each stored row is of this kind."""
+        if self._rows[name]:
+            check_shape(dict[str, kind], self._rows[name], name)  # type: ignore[valid-type]
         return Table(self, name, self._rows[name])
 
     def write(self, table: str, key: str, value: Any) -> None:

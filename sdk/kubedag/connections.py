@@ -92,7 +92,10 @@ class Connection:
 
     @classmethod
     def from_json(cls, value: str, conn_id: str | None = None) -> Self:
-        fields = {**json.loads(value), "conn_id": conn_id}
+        try:
+            fields = {**json.loads(value), "conn_id": conn_id}
+        except json.JSONDecodeError as error:
+            raise ValueError(f"it is not valid JSON: {error}") from None
         if unknown := fields.keys() - {*_FIELDS, "uri"}:
             raise ValueError(f"it has the unknown field {min(unknown)!r}, and may have {', '.join(_FIELDS[1:])}")
         for name, given in fields.items():
@@ -117,7 +120,7 @@ class Connection:
             self.port = parts.port
         except ValueError:
             raise ValueError("its host or port is malformed; percent-encode any / ? # [ ] in the password") from None
-        self.conn_type = _normal_type(match["type"].lower())
+        self.conn_type = _normal_type(match["type"])
         host = parts.hostname or ""
         if "%" in host:  # It is a path, whose case matters, but `hostname` has lowered its start.
             host = parts.netloc.rpartition("@")[2].lstrip("[")[: len(host)]
@@ -214,4 +217,5 @@ def _variable(conn_id: str) -> str:
 
 def _normal_type(conn_type: str) -> str:
     """A URI's scheme cannot hold an underscore, so dashes stand for them."""
+    conn_type = conn_type.strip().lower()
     return "postgres" if conn_type == "postgresql" else conn_type.replace("-", "_")

@@ -39,7 +39,7 @@ def read(tmp_path, name, text, prefix):
         ("uris.json", json.dumps({"shop": URI})),
         ("all.yaml", YAML),
         ("uris.env", f"shop={URI}\n"),
-        ("objects.env", f"shop={json.dumps(EXPORTED)}\n"),
+        ("objects.env", f"shop={json.dumps(EXPORTED | {'description': 'No #1'})} # Main\n"),
         (".env", f"# Ours\nAIRFLOW_UID=0\nexport AIRFLOW_CONN_SHOP='{URI}' # The main one\n"),
     ],
 )
@@ -48,7 +48,7 @@ def test_every_form_of_export_gives_the_same_connection(tmp_path, name, text, sa
 
 
 def test_variables_keep_the_text_that_was_written(tmp_path):
-    exported = {"described": {"value": "a", "description": "b"}, "count": 3, "config": {"value": 1, "unit": "s"}}
+    exported = {"described": {"value": "a", "description": "b"}, "count": 3, "config": {"value": 1}}
     found = read(tmp_path, "v.json", json.dumps(exported), VARIABLE)
     assert (found["described"], found["count"], json.loads(found["config"])) == ("a", "3", exported["config"])
     written = {"pin": "012345", "country": "NO", "version": "1.10", "day": "2026-01-02", "on": "true"}

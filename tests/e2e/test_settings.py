@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.e2e.dags import ended, objects, recording_pods, trigger
+from tests.e2e.dags import ended, objects, recording_pods, trigger, unique
 from tests.support import Report
 
 CANARY = "canary-7f3a/9c"
@@ -36,9 +36,17 @@ PIPELINE = """
 
 
 @pytest.fixture
-def ok(kubedag, kubectl):
+def ok(release, kubedag, kubectl, write):
+    """Runs the command as someone who holds only the chart's editor role."""
+    kubectl("create", "serviceaccount", name := unique("editor"))
+    account = f"--serviceaccount={kubectl.namespace}:{name}"
+    kubectl("create", "rolebinding", name, f"--clusterrole={release.name}-editor", account)
+    config = json.loads(kubectl("config", "view", "--minify", "--flatten", "--output=json"))
+    config["users"][0]["user"] = {"token": kubectl("create", "token", name).strip()}
+    editor = f"--kubeconfig={write(json.dumps(config), 'config')}"
+
     def ok(*arguments):
-        done = kubedag(*arguments)
+        done = kubedag(*arguments, editor)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

@@ -68,10 +68,18 @@ def _from_env(data: bytes) -> Pairs:
             quoted, value = found[1], found[1][1:-1]
             with contextlib.suppress(ValueError):  # Double quotes may hold escapes.
                 value = json.loads(quoted)
-        elif not value.startswith(("{", "[")):
-            value = re.split(r"\s+#", value)[0]
+        else:
+            value = _without_comment(value)
         pairs.append((key, value))
     return pairs
+
+
+def _without_comment(value: str) -> str:
+    """A # inside JSON starts none."""
+    end = 0
+    with contextlib.suppress(ValueError):
+        end = json.JSONDecoder().raw_decode(value)[1]
+    return value[:end] + re.split(r"\s+#", value[end:])[0]
 
 
 def _without_prefix(pairs: Pairs, prefix: str) -> Iterator[tuple[str, Any]]:
@@ -107,7 +115,8 @@ def _connection(key: str, value: Any) -> str:
 
 
 def _variable(key: str, value: Any) -> str:
-    if isinstance(value, dict) and value.keys() - {"description"} == {"value"}:
+    # Airflow 3 wraps only those that have a description, so {"value": 1} is a Variable's own JSON.
+    if isinstance(value, dict) and value.keys() == {"value", "description"}:
         value = value["value"]
     return value if isinstance(value, str) else json.dumps(value, indent=2)
 

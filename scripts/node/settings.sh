@@ -9,6 +9,7 @@ state=${CLUSTER_STATE:-${TMPDIR:-/tmp}/kubedag-cluster}
 node_ip=10.200.0.1
 pause_image=localhost/pause:test
 minio_image=localhost/minio:test
+postgres_image=localhost/postgres:test
 seaweedfs_image=localhost/seaweedfs:test
 python_image=docker.io/library/python:3.11-slim
 

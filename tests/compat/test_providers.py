@@ -1,14 +1,6 @@
-"""The real SQL provider packages run unchanged, on SQLite and on a real PostgreSQL."""
+"""The real SQL provider packages run unchanged, on SQLite. The cluster tests run them on PostgreSQL."""
 
 import json
-import os
-import shutil
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
-
-import pytest
 
 from tests.support import Report, kubedag
 
@@ -61,67 +53,3 @@ def test_the_sql_operators_run_on_sqlite(write, tmp_path):
     assert [report.value(name) for name in ("total", "retired", "each[1]")] == [[[5]], [[7]], [[2]]]
     assert (report.states["sensor"], report.states["check"]) == ("success", "failed")
     assert "lineage" not in report.stderr
-
-
-@pytest.fixture
-def postgres():
-    """The URI of a new PostgreSQL on loopback."""
-    tools = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-    if tools is None:
-        pytest.skip("Debian's postgresql package is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    user = "postgres" if os.getuid() == 0 else None  # The server refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(tool, *arguments):
-            subprocess.run([tools / tool, "-D", f"{folder}/data", *arguments], user=user, cwd=folder, check=True)
-
-        run("initdb", "--username=shop", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C")
-        run("pg_ctl", "start", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F")
-        try:
-            yield f"postgres://shop@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "--mode=immediate")
-
-
-def test_the_postgres_hook_and_operators(write, postgres):
-    dag = write("""
-        from airflow import DAG
-        from airflow.decorators import task
-        from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
-        from airflow.providers.postgres.hooks.postgres import PostgresHook
-        from airflow.providers.postgres.operators.postgres import PostgresOperator
-
-        with DAG("shop", default_args={"postgres_conn_id": "shop"}):
-            @task
-            def load():
-                hook = PostgresHook("shop")
-                for price in ("1.00", "2.50"):
-                    row = (1, price, "2026-01-02")
-                    hook.insert_rows("public.sales", [row], ["id", "price", "day"], replace=True)
-                assert hook.get_sqlalchemy_engine().url.username == "shop"
-                return hook.get_df("SELECT id FROM sales")
-
-            @task
-            def describe(frame, rows):
-                return [frame["id"].tolist(), repr(rows)]
-
-            create = PostgresOperator(
-                task_id="create",
-                sql="CREATE TABLE sales (id int PRIMARY KEY, price numeric, day date); SHOW statement_timeout",
-                runtime_parameters={"statement_timeout": "9s"},
-                split_statements=True,
-            )
-            rows = SQLExecuteQueryOperator(
-                task_id="rows", conn_id="shop", sql="SELECT * FROM sales WHERE id = %(id)s", parameters={"id": 1}
-            )
-            frame = load()
-            create >> frame >> rows
-            describe(frame, rows.output)
-    """)
-    report = Report(kubedag("run", dag, "--json", f"--env=AIRFLOW_CONN_SHOP={postgres}"))
-    assert report.value("describe") == [[1], "[(1, Decimal('2.50'), datetime.date(2026, 1, 2))]"]
-    assert report.value("create") == [["9s"]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
 from collections.abc import Iterator
@@ -126,7 +127,7 @@ class ObjectStoragePath:
         return (each for each in map(self._at, sorted(self.fs.ls(self.path, detail=False))) if each != self)
 
     def glob(self, pattern: str) -> Iterator[Self]:
-        return map(self._at, self.fs.glob(f"{self.path}/{pattern}"))
+        return map(self._at, self.fs.glob(f"{glob.escape(self.path)}/{pattern}"))
 
     def rglob(self, pattern: str) -> Iterator[Self]:
         return self.glob(f"**/{pattern}")
@@ -148,7 +149,7 @@ class ObjectStoragePath:
     def rmdir(self, recursive: bool = True) -> None:
         if not recursive and any(self.iterdir()):
             raise OSError(f"{self} is not empty")
-        self.fs.rm(self.path, recursive=True)
+        self._remove()
 
     def copy(self, dst: str | ObjectStoragePath, recursive: bool = False) -> None:
         """Also from one store to another. A file that is copied to a folder goes into it."""
@@ -162,8 +163,15 @@ class ObjectStoragePath:
             file._copy_file(target / file._pure.relative_to(self.fs.info(self.path)["name"]))
 
     def move(self, path: str | ObjectStoragePath, recursive: bool = False) -> None:
-        self.copy(path, recursive)
-        self.fs.rm(self.path, recursive=recursive)
+        target = ObjectStoragePath(path)
+        ends_at = target / self.name if target.is_dir() and not self.is_dir() else target
+        # Two connections may lead to one bucket, and deleting the source would then delete the copy too.
+        if ends_at._place.is_relative_to(self._place):
+            raise shutil.SameFileError(f"{self} cannot be moved onto or into itself")
+        if self.is_dir() and self._place.is_relative_to(target._place):
+            raise shutil.SameFileError(f"{self} cannot be moved to a folder that holds it: copy it, then remove it")
+        self.copy(target, recursive)
+        self._remove()
 
     def serialize(self) -> dict[str, Any]:
         return {"path": str(self), "kwargs": self.storage_options}
@@ -173,21 +181,24 @@ class ObjectStoragePath:
         return cls(data["path"], **data["kwargs"])
 
     def _copy_file(self, target: ObjectStoragePath) -> None:
-        # Opening the target empties it, and `move` would then delete the only copy.
-        if (self._place, self.storage_options) == (target._place, target.storage_options):
+        if self._is_local and self._place == target._place:  # Opening the target would empty it.
             raise shutil.SameFileError(f"{self} cannot be copied onto itself")
         if target._is_local:
             target.parent.mkdir(parents=True, exist_ok=True)
         with self.open("rb") as source, target.open("wb") as sink:
             shutil.copyfileobj(source, sink)
 
+    def _remove(self) -> None:
+        # A bucket's `rm` takes its path as a pattern, so that a[12].csv would delete a1.csv.
+        self.fs.rm(self.path if self._is_local else glob.escape(self.path), recursive=True)
+
     @property
     def _is_local(self) -> bool:
         return self.protocol in ("", "file", "local")
 
     @property
-    def _place(self) -> str:
-        return os.path.realpath(self.path) if self._is_local else str(self)
+    def _place(self) -> PurePosixPath:
+        return PurePosixPath(os.path.realpath(self.path) if self._is_local else f"{self.protocol}:{self.path}")
 
     def _at(self, path: str | PurePosixPath) -> Self:
         other = type(self)(path, protocol=self.protocol, conn_id=self.conn_id, **self.storage_options)

@@ -34,6 +34,23 @@ def test_files_are_listed_copied_between_stores_and_moved(tmp_path):
         file.unlink()
 
 
+@pytest.mark.parametrize("scheme", ["file", "memory"])
+def test_a_move_loses_nothing_and_takes_no_name_as_a_pattern(tmp_path, scheme):
+    top = ObjectStoragePath(f"{scheme}://{tmp_path}")
+    for folder in ("a1", "a[12]"):
+        (top / folder).mkdir(parents=True)
+        for name in ("b1", "b[12]"):
+            (top / folder / name).write_text(folder + name)
+    for target in (top / "a1", top / "a1/inner", top):
+        with pytest.raises(shutil.SameFileError):
+            (top / "a1").move(target, recursive=True)
+    assert [each.name for each in (top / "a[12]").glob("*1")] == ["b1"]
+    (top / "a1/b[12]").move(top / "c")
+    (top / "a[12]").move(top / "d", recursive=True)
+    left = {str(each.relative_to(top)): each.read_text() for each in top.rglob("*") if each.is_file()}
+    assert left == {"a1/b1": "a1b1", "c": "a1b[12]", "d/b1": "a[12]b1", "d/b[12]": "a[12]b[12]"}
+
+
 def test_a_path_passes_between_tasks():
     with DAG("d") as dag:
         path = task(lambda: ObjectStoragePath("s3://bucket/a", conn_id="lake"), task_id="make")()

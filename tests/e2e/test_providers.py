@@ -78,8 +78,8 @@ def test_the_postgres_hook_and_operators(kubedag, write):
 
             create = PostgresOperator(
                 task_id="create",
-                sql="CREATE TABLE sales (id int PRIMARY KEY, price numeric, day date); SHOW statement_timeout",
-                runtime_parameters={"statement_timeout": "9s"},
+                sql="CREATE TABLE sales (id int PRIMARY KEY, price numeric, day date); SHOW search_path",
+                runtime_parameters={"search_path": "public, other"},
                 split_statements=True,
             )
             rows = SQLExecuteQueryOperator(
@@ -91,4 +91,4 @@ def test_the_postgres_hook_and_operators(kubedag, write):
     """)
     report = Report(kubedag("run", dag, "--cluster", "--reuse-pods", "--json"))
     assert report.value("describe") == [[1], "[(1, Decimal('2.50'), datetime.date(2026, 1, 2))]"]
-    assert report.value("create") == [["9s"]]
+    assert report.value("create") == [["public, other"]]

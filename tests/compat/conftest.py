@@ -22,21 +22,20 @@ def python(tmp_path):
     return run
 
 
-@pytest.fixture(params=["alone", "beside-airflow"])
-def either_image(request, monkeypatch, tmp_path):
-    """The providers as `pip install --no-deps` leaves them, and with the Airflow that a plain install adds."""
-    monkeypatch.setenv("HOME", str(tmp_path))  # SSH and AWS clients read keys and settings there.
-    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    if request.param == "beside-airflow":
-        folder = ROOT / ".venv/airflow"
-        assert (folder / "airflow/__init__.py").is_file(), "run `make unit`, which installs it"
-        monkeypatch.setenv("PYTHONPATH", str(folder))
+@pytest.fixture
+def beside_airflow(monkeypatch):
+    """The providers are installed with --no-deps. This adds the Airflow that a plain `pip install` brings."""
+    folder = ROOT / ".venv/airflow"
+    assert (folder / "airflow/__init__.py").is_file(), "run `make unit`, which installs it"
+    monkeypatch.setenv("PYTHONPATH", str(folder))
 
 
 @pytest.fixture
-def run(write):
+def run(write, monkeypatch, tmp_path):
     """Runs a DAG with these connections. Its tasks share workers, since providers are slow to import."""
+    monkeypatch.setenv("HOME", str(tmp_path))  # SSH and AWS clients read keys and settings there.
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     def run(source, **connections):
         texts = {name: each if isinstance(each, str) else json.dumps(each) for name, each in connections.items()}

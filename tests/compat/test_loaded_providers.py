@@ -44,7 +44,7 @@ DAG = """
 """
 
 
-@pytest.mark.usefixtures("either_image")
+@pytest.mark.usefixtures("beside_airflow")
 def test_the_common_operators_compile(write):
     done = kubedag("compile", write(DAG))
     assert done.returncode == 0, done.stderr

@@ -34,12 +34,13 @@ def test_failures_and_retries_are_mailed_with_secrets_masked_and_text_escaped(ru
             def quiet():
                 raise ValueError
 
-            leaky(), killed(), quiet(), task(lambda: 1, task_id="fine")()
+            leaky(), killed(), quiet(), task(lambda n: 1 / n, task_id="each").expand(n=[1, 0])
         """,
         smtp_default=mailbox.connection(),
     )
     mails = {each["Subject"].removeprefix("kubedag alert: alerts."): each for each in mailbox.messages}
-    assert (sorted(mails), len(mailbox.messages)) == (["killed [failed]", "leaky [failed]", "leaky [up_for_retry]"], 3)
+    assert sorted(mails) == ["each[1] [failed]", "killed [failed]", "leaky [failed]", "leaky [up_for_retry]"]
+    assert len(mailbox.messages) == 4
     assert mails["leaky [failed]"].recipients == ["a@example.com", "b@example.com"]
     assert "Try 1 of 2" in body(mails["leaky [up_for_retry]"])
     assert "<p>ValueError: &lt;script&gt;{{ 6 * 7 }}<br>***</p>" in body(mails["leaky [failed]"])

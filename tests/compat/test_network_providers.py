@@ -7,8 +7,6 @@ import pytest
 
 from tests.compat.servers import PASSWORD, ssh_server
 
-pytestmark = pytest.mark.usefixtures("either_image")
-
 
 def test_http_slack_and_smtp(run, web, mailbox):
     report = run(
@@ -98,6 +96,7 @@ def test_ssh_and_sftp(run, write, tmp_path, monkeypatch):
     assert (remote / "2026-01-02").read_text() == "1,2"
 
 
+@pytest.mark.usefixtures("beside_airflow")
 def test_s3(run, web):
     extra = {"endpoint_url": web.url, "region_name": "us-east-1"}
     report = run(

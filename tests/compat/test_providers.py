@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support import Report, kubedag
 
 
@@ -17,6 +19,18 @@ def test_hooks_are_found_by_the_type_of_connection(python, monkeypatch):
     found, missing = python(script).splitlines()
     assert found == "SqliteHook (2,)"
     assert missing.startswith("No installed provider package has a hook for connections of type 'odd'")
+
+
+@pytest.mark.usefixtures("beside_airflow")
+def test_an_installed_airflow_is_never_imported(python):
+    script = """
+        import sys
+        from kubedag.providers import ProvidersManager
+        for kind in "aws ftp http postgres sftp slack slackwebhook smtp sqlite ssh".split():
+            print(ProvidersManager().hook_class(kind).conn_type, end=" ")
+        print([name for name, module in sys.modules.items() if "/.venv/airflow/" in str(vars(module).get("__file__"))])
+    """
+    assert python(script) == "aws ftp http postgres sftp slack slackwebhook smtp sqlite ssh []"
 
 
 def test_the_sql_operators_run_on_sqlite(write, tmp_path):

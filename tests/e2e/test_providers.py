@@ -23,14 +23,15 @@ def _services(release):
     key, secret = release.store_keys()
     extra = {"endpoint_url": release.config["store"]["endpoint"]}
     connections = {
-        "AIRFLOW_CONN_REPORTS": json.dumps({"conn_type": "aws", "login": key, "password": secret, "extra": extra}),
-        "AIRFLOW_CONN_WAREHOUSE": f"postgres://shop:{PASSWORD}@postgres.{system.namespace}.svc/postgres",
+        "reports": json.dumps({"conn_type": "aws", "login": key, "password": secret, "extra": extra}),
+        "warehouse": f"postgres://shop:{PASSWORD}@postgres.{system.namespace}.svc/postgres",
     }
-    name = "kubedag-connections"
-    release.dags.apply({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": connections})
+    for name, value in connections.items():
+        done = release.kubedag("connections", "set", name, value)
+        assert done.returncode == 0, done.stderr
     system.wait("pod/postgres", "Ready")
     yield
-    release.dags("delete", "secret", name)
+    release.dags("delete", "secret/kubedag-connections")
     system("delete", "pod/postgres", "--now", "--wait=false")
 
 

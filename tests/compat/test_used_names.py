@@ -4,7 +4,9 @@ from importlib import import_module
 
 import pytest
 
+from kubedag import DAG, task
 from kubedag.airflow_compat import install
+from tests.sdk.support import outcome
 
 install()
 
@@ -75,3 +77,25 @@ USED = {
 def test_each_path_gives_the_same_object(name, paths):
     first, *others = (getattr(import_module(f"airflow.{path}".rstrip(".")), name) for path in paths.split())
     assert all(other is first for other in others)
+
+
+def test_airflows_folders_are_those_of_the_project_being_loaded(monkeypatch):
+    settings = import_module("airflow.settings")
+    for name in ("AIRFLOW__CORE__DAGS_FOLDER", "AIRFLOW__CORE__PLUGINS_FOLDER"):
+        monkeypatch.delenv(name, raising=False)
+    for home in ("/one", "/two"):
+        monkeypatch.setenv("AIRFLOW_HOME", home)
+        found = [settings.AIRFLOW_HOME, settings.DAGS_FOLDER, settings.PLUGINS_FOLDER]
+        assert found == [home, f"{home}/dags", f"{home}/plugins"]
+
+
+def test_the_context_as_variables():
+    convert = import_module("airflow.utils.operator_helpers").context_to_airflow_vars
+    with DAG("d") as dag:
+
+        @task
+        def read(**context):
+            return [convert(context)["airflow.ctx.dag_id"], convert(context, True)["AIRFLOW_CTX_TASK_ID"]]
+
+        read()
+    assert outcome(dag)["read"] == ["d", "read"]

@@ -18,6 +18,7 @@ _REASONS = {
         "models.renderedtifields models.asset"
     ),
     _SERVER: "api api_connexion api_fastapi auth cli dag_processing executors jobs security serialization www",
+    "use `kubedag clear`, or create a DAGAction": "models.taskinstance.clear_task_instances",
     "use a TaskGroup": "operators.subdag operators.subdag_operator",
     "use BigQueryInsertJobOperator from the google provider": "contrib.operators.bigquery_operator",
     "use callbacks on the DAG or its tasks": "listeners",

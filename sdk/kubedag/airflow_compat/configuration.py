@@ -9,10 +9,8 @@ from typing import Any
 from kubedag.exceptions import AirflowConfigException
 from kubedag.module_loading import import_string
 
-AIRFLOW_HOME = os.path.expanduser(os.environ.get("AIRFLOW_HOME", "~/airflow"))  # noqa: PTH111 (Path's needs a home.)
-
+_FOLDERS = {("core", "dags_folder"): "dags", ("core", "plugins_folder"): "plugins"}
 _DEFAULTS = {
-    ("core", "dags_folder"): str(Path(AIRFLOW_HOME, "dags")),
     ("core", "default_timezone"): "utc",
     ("core", "unit_test_mode"): "false",
     ("logging", "logging_level"): "INFO",
@@ -57,7 +55,7 @@ class Configuration:
 
 def _setting(section: str, key: str, fallback: Any, convert: Callable[[str], Any], expected: str) -> Any:
     variable = f"AIRFLOW__{section}__{key}".replace(".", "_").upper()
-    text = os.environ.get(variable, _DEFAULTS.get((section.lower(), key.lower())))
+    text = os.environ.get(variable, _default((section.lower(), key.lower())))
     if text is None:
         if fallback is _REQUIRED:
             raise AirflowConfigException(f"The setting [{section}] {key} has no value: set {variable}")
@@ -66,6 +64,23 @@ def _setting(section: str, key: str, fallback: Any, convert: Callable[[str], Any
         return convert(text)
     except (KeyError, ValueError):
         raise AirflowConfigException(f"{variable} must be {expected}") from None
+
+
+def _default(setting: tuple[str, str]) -> str | None:
+    return str(Path(_home(), _FOLDERS[setting])) if setting in _FOLDERS else _DEFAULTS.get(setting)
+
+
+def _home() -> str:
+    return os.path.expanduser(os.environ.get("AIRFLOW_HOME", "~/airflow"))  # noqa: PTH111 (Path's needs a home.)
+
+
+def __getattr__(name: str) -> str:
+    """These follow the project that is being loaded, so they cannot be constants."""
+    if name == "AIRFLOW_HOME":
+        return _home()
+    if name in ("DAGS_FOLDER", "PLUGINS_FOLDER"):
+        return str(conf.get("core", name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 conf = Configuration()

@@ -38,6 +38,8 @@ def _absent(path: str) -> type:
 Session = _absent("settings.Session")
 engine = _absent("settings.engine")
 create_session = _absent("utils.session.create_session")
+merge_conn = _absent("utils.db.merge_conn")
+clear_task_instances = _absent("models.taskinstance.clear_task_instances")
 DagModel = _absent("models.DagModel")
 DagTag = _absent("models.DagTag")
 Log = _absent("models.Log")

@@ -96,7 +96,8 @@ class _Alias(ModuleType):
             value = getattr(import_module(table[EVERYTHING]), name)
         else:
             raise AttributeError(absent.explain(dotted), name=name, obj=self)
-        setattr(self, name, value)
+        if not isinstance(value, str):  # DAGS_FOLDER and its kin differ by project.
+            setattr(self, name, value)
         return value
 
     def __dir__(self) -> list[str]:

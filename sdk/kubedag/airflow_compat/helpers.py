@@ -1,6 +1,6 @@
 """The small functions and markers that providers and DAG files take from `airflow.utils`."""
 
-from collections.abc import Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from typing import Any, TypeVar
 
 from kubedag.definitions.arguments import NOTSET as NOTSET
@@ -34,6 +34,15 @@ def poke_mode_only(cls: Any) -> Any:
 
 def context_merge(context: MutableMapping[str, Any], *args: Any, **kwargs: Any) -> None:
     context.update(*args, **kwargs)
+
+
+def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:
+    from kubedag.execution.surroundings import facts_of
+
+    facts = facts_of(context["ti"])
+    if in_env_var_format:
+        return facts
+    return {name.lower().replace("_", ".", 2): value for name, value in facts.items()}
 
 
 def merge_dicts(dict1: dict[Any, Any], dict2: dict[Any, Any]) -> dict[Any, Any]:

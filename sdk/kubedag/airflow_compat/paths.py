@@ -34,6 +34,14 @@ _CORE: list[Row] = [
     ("models.baseoperator sdk.bases.operator", _OPERATOR | _CHAINS),
     ("models.baseoperatorlink sdk.bases.operatorlink", sdk("BaseOperatorLink")),
     ("models.mappedoperator sdk.definitions.mappedoperator", sdk("MappedOperator")),
+    (
+        "models.abstractoperator sdk.definitions._internal.abstractoperator",
+        from_module("kubedag.definitions.node", "AbstractOperator=TaskNode"),
+    ),
+    (
+        "models.taskmixin sdk.definitions._internal.mixins",
+        from_module("kubedag.definitions.dependencies", "DependencyMixin=Linkable"),
+    ),
     ("models.connection sdk.definitions.connection", sdk("Connection")),
     ("models.variable sdk.definitions.variable", sdk("Variable")),
     ("models.param sdk.definitions.param", _PARAMS),
@@ -134,6 +142,7 @@ _BASES: list[Row] = [
 _SUPPORT: list[Row] = [
     ("configuration sdk.configuration", _CONF | from_module("kubedag.exceptions", "AirflowConfigException")),
     ("configuration settings", own("configuration", "AIRFLOW_HOME")),
+    ("settings", own("configuration", "DAGS_FOLDER PLUGINS_FOLDER")),
     ("settings", _CONF | own("timezone", "TIMEZONE=utc")),
     ("utils.timezone sdk.timezone", {EVERYTHING: "kubedag.airflow_compat.timezone"}),
     ("utils.dates", own("timezone", "days_ago")),
@@ -142,6 +151,8 @@ _SUPPORT: list[Row] = [
         "utils.helpers",
         _CHAINS | own("helpers", "at_most_one chunks exactly_one is_container merge_dicts prune_dict"),
     ),
+    ("utils.operator_helpers sdk.execution_time.context", own("helpers", "context_to_airflow_vars")),
+    ("utils.file", from_module("tempfile", "TemporaryDirectory")),
     ("utils.strings", own("helpers", "to_boolean")),
     ("utils.types sdk.definitions._internal.types", own("helpers", "ArgNotSet NOTSET")),
     ("sdk.definitions._internal.types", own("helpers", "SET_DURING_EXECUTION is_arg_set")),
@@ -178,6 +189,8 @@ _FOR_PROVIDERS: list[Row] = [
 _DATABASE: list[Row] = [
     ("settings", own("database", "Session engine")),
     ("utils.session utils.db", own("database", "create_session provide_session")),
+    ("utils.db", own("database", "merge_conn")),
+    ("models models.taskinstance", own("database", "clear_task_instances")),
     ("utils.session", own("database", "NEW_SESSION")),
     ("models models.dag", own("database", "DagModel DagTag")),
     ("models models.log", own("database", "Log")),

@@ -27,9 +27,8 @@ def logging_to_stderr() -> Iterator[None]:
         root.setLevel(level)
 
 
-@contextmanager
-def context_variables(ti: TaskInstance) -> Iterator[None]:
-    """The AIRFLOW_CTX_* variables, by which scripts and tools learn which task started them, and its Variables."""
+def facts_of(ti: TaskInstance) -> dict[str, str]:
+    """The AIRFLOW_CTX_* variables, by which scripts and tools learn which task started them."""
     facts = {
         "DAG_ID": ti.dag_id,
         "TASK_ID": ti.task_id,
@@ -40,7 +39,13 @@ def context_variables(ti: TaskInstance) -> Iterator[None]:
         "DAG_OWNER": ",".join(as_list(ti.node.owner)),
         "DAG_EMAIL": ",".join(as_list(ti.node.email)),
     }
-    added = {f"AIRFLOW_CTX_{name}": value for name, value in facts.items() if value}
+    return {f"AIRFLOW_CTX_{name}": value for name, value in facts.items() if value}
+
+
+@contextmanager
+def context_variables(ti: TaskInstance) -> Iterator[None]:
+    """Puts those facts in the environment, and lets the task write Variables."""
+    added = facts_of(ti)
     replaced = {name: os.environ[name] for name in added if name in os.environ}
     os.environ.update(added)
     try:

@@ -29,6 +29,7 @@ from kubedag_runner.nearby import TINY, Nearby
 Message = dict[str, Any]
 
 _MAX_HINTS: Final = 8
+_MAX_XCOMS: Final = MAX_REQUEST // 2
 _MAX_ERROR: Final = 1000
 _MAX_TRACEBACK: Final = 8000
 
@@ -140,8 +141,11 @@ class Draft:
             result["error"] = result["error"][:_MAX_ERROR]
         if len(text := result.get("traceback", "")) > _MAX_TRACEBACK:
             result["traceback"] = f"{text[: _MAX_TRACEBACK // 2]}\n[...]\n{text[-_MAX_TRACEBACK // 2 :]}"
-        if len(self._xcom) > 100 and len(json.dumps(self._xcom)) > MAX_REQUEST // 2:
-            error = f"{len(self._xcom):,} XCom keys are too many for one task: return one dict or list instead"
+        if len(json.dumps(self._xcom)) > _MAX_XCOMS:
+            error = (
+                f"its {len(self._xcom):,} XCom keys and their small values take more than {_MAX_XCOMS >> 20} MiB: "
+                "return one dict or list instead"
+            )
             return {"outcome": "aborted", "error": error, "died": True}
         if self._xcom:
             result["xcom"] = self._xcom

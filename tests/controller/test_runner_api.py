@@ -125,6 +125,7 @@ def requests(worker):
             "skip": ["sum"],
             "updates": [{"asset": "a", "also": ["b"], "extra": {"k": 1}}],
         },
+        {"outcome": "waiting", "launch": {"object": own, "skip_on": [3], "logs": True, "then": ["success"]}},
         {"outcome": "failed", "died": True, "error": "e", "traceback": "t", "label": "l", "log": "l", "log_chunks": 1},
         {"outcome": "waiting", "until": 1, "memo": [1], "awaits": runs | {"allowed": ["success"], "decisive": []}},
     ]

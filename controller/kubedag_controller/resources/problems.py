@@ -59,6 +59,8 @@ def _describe(details: ErrorDetails, model: type[Model], data: Any, place: str) 
         fields = {name for part in (schema, *schema.get("$defs", {}).values()) for name in part["properties"]}
         name = str(details["loc"][-1])
         return f"{place}: unknown field{did_you_mean(name, fields - {name})}"
+    if details["type"] == "too_long":
+        return f"{place}: may have at most {details['ctx']['max_length']:,} items, and has {len(details['input']):,}"
     if details["type"] == "string_type" and isinstance(data, int | float):
         return f"{place}: must be text, so put the value in quotes"
     return f"{place}: {details['msg'].removeprefix('Value error, ')}"

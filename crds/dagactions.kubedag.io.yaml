@@ -133,7 +133,7 @@ spec:
                     description: The earliest logical date.
                     type: string
                   to:
-                    description: The latest logical date.
+                    description: The latest logical date. A day without a time is all of it.
                     type: string
                   maxActiveRuns:
                     description: 'The most of its runs at once. Default: 4.'

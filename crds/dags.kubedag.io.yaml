@@ -90,6 +90,11 @@ spec:
               assets:
                 description: 'Run when these have been updated: a name, {all: [...]} or {any: [...]}, at any depth.'
                 x-kubernetes-preserve-unknown-fields: true
+              assetNames:
+                additionalProperties:
+                  type: string
+                description: The URI of each asset that also goes by a name.
+                type: object
               maxActiveRuns:
                 description: 'The most runs at once. Others wait their turn. Default: 16.'
                 minimum: 1

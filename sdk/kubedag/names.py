@@ -1,4 +1,4 @@
-"""Kubernetes names and label values for ids of any length or script."""
+"""Kubernetes names and label values for ids of any length or script, and the spelling of an asset's URI."""
 
 import re
 import zlib
@@ -19,6 +19,23 @@ def resource_name(dag_id: str) -> str:
 
 def label_value(text: str) -> str:
     return text if _LABEL.fullmatch(text) else _with_checksum(text)
+
+
+def normal_uri(uri: str) -> str:
+    """One spelling for URIs that mean the same, without a password. Plain names and `x-` schemes stay as they are."""
+    if ":" not in uri:
+        return uri
+    from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
+
+    try:
+        parts = urlsplit(uri)
+    except ValueError:
+        return uri
+    if not parts.scheme or parts.scheme.startswith("x-"):
+        return uri
+    place = parts.netloc.rpartition("@")[2] if parts.password else parts.netloc
+    query = urlencode(sorted(parse_qsl(parts.query)))
+    return urlunsplit((parts.scheme, place, parts.path.rstrip("/") or "/", query, ""))
 
 
 def _with_checksum(text: str) -> str:

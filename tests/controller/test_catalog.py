@@ -6,13 +6,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from kubedag_controller.background import Background
-from kubedag_controller.catalog.assets import KEPT_PER_ASSET
+from kubedag_controller.catalog.assets import KEPT_PER_ASSET, named
 from kubedag_controller.catalog.catalog import Catalogs
 from kubedag_controller.catalog.history import date_key
 from kubedag_controller.catalog.retention import expired
-from kubedag_controller.catalog.scheduler import Scheduler
+from kubedag_controller.catalog.scheduler import Scheduler, last_tick
 from kubedag_controller.resources.problems import parse
 from kubedag_controller.resources.schedule import Scheduling
+from kubedag_controller.schedule import timetable_of
 from kubedag_controller.store.folder import FolderStore
 
 
@@ -210,3 +211,43 @@ def test_retention_spares_applied_active_and_latest_runs():
     assert expired(runs, count=2, age=1e9, now=now, keep_latest=True) == ["r2", "r3", "r4"]
     assert expired(runs, count=99, age=5, now=now, keep_latest=True) == ["r2", "r3", "r4", "r5"]
     assert expired(runs, count=99, age=5, now=now, keep_latest=False)[-1] == "r6"
+
+
+async def test_an_asset_that_is_added_to_the_condition_counts_from_then_on_and_in_any_spelling(world):
+    await world.advance({"assets": "a"})
+    world.catalog.assets.add({"asset": "s3://shop/b", "at": 0})
+    both = {"assets": {"any": ["a", "s3://shop/b/"]}}
+    await world.advance(both, days=90)
+    assert not world.orders
+    world.catalog.assets.add(named({"asset": "b"}, {"b": "S3://shop/b"}) | {"at": 0})
+    await world.advance(both)
+    assert [order["events"] for order in world.orders.values()] == [[2]]
+
+
+async def test_an_outage_across_the_end_date_keeps_the_last_tick(world):
+    spec = {"schedule": "@daily", "startDate": "2026-03-27", "endDate": "2026-03-30T12:00"}
+    await world.advance(spec)
+    assert await world.advance(spec, days=9) is None
+    assert world.dates == ["03-27T00:00", "03-30T00:00"]
+
+
+@pytest.mark.parametrize("intervals", [False, True])
+@pytest.mark.parametrize(("cron", "first"), [("0 6 * * *", "03-21T05:00"), ("0 */12 * * *", "03-20T11:00")])
+async def test_resuming_after_a_day_neither_repeats_nor_misses_a_tick(world, cron, first, intervals):
+    spec = {"schedule": cron, "timezone": "Europe/Paris", "resumeAfter": "2026-03-20", "dataIntervals": intervals}
+    await world.advance(spec)
+    assert world.dates[0] == first
+
+
+async def test_the_past_of_a_period_is_in_step_with_its_ticks(world):
+    spec = {"schedule": "1d", "startDate": "2026-01-01T06:00"}
+    timetable, days = timetable_of(parse(Scheduling, spec)), [datetime(2026, 1, day, tzinfo=UTC) for day in (2, 4)]
+    assert [tick.start.hour for tick in timetable.between(*days)] == [6, 6]
+    await world.advance(spec)
+    assert [tick.start.hour for tick in timetable.between(*days, last_tick(world.catalog.dags["d"]))] == [12, 12]
+
+
+def test_a_failed_run_is_kept_while_a_later_one_may_wait_for_it():
+    states = ("failed", "failed", "running", "success", "success")
+    runs = {str(n): record(str(n), f"2026-01-0{n}T00:00:00+00:00", state) for n, state in enumerate(states, 1)}
+    assert expired(runs, count=1, age=1e12, now=0, keep_latest=True) == ["1", "4"]

@@ -8,6 +8,7 @@ from kubedag_controller.resources.action import Cancel, Clear, Mark, Retry
 from kubedag_controller.resources.problems import Invalid
 from kubedag_controller.runs import changes
 from kubedag_controller.runs.run import Run
+from kubedag_controller.runs.summary import timestamp
 from tests.controller.simulation import Simulation, listing, new_run, through_json
 from tests.controller.test_engine_properties import ALLOWED, random_dag, steps, upstream_states
 
@@ -237,3 +238,46 @@ def test_after_a_clear_every_result_is_newer_than_those_it_came_from(seed):
         for other in (other for other in done if other.node in each.node.upstream):
             depth = each.node.shared_depth(other.node)
             assert other.index[:depth] != each.index[:depth] or other.attempts[-1].id < each.attempts[-1].id
+
+
+def test_a_task_outside_its_dates_stays_skipped_on_a_retry():
+    run = finish(Simulation({"id": "a"}, {"id": "new", "after": ["a"], "startDate": "2026-06-01"}), a="failed")
+    change(run, Retry(run="r"))
+    assert finish(run).states() == {"a": "success", "new": "skipped"}
+
+
+def test_a_cleared_task_waits_for_the_past_again():
+    run = Simulation({"id": "a", "dependsOnPast": True})
+    run.apply(Passed(0, ["a"]))
+    change(finish(run), Clear(run="r"))
+    assert run.states() == {"a": "pending"}
+
+
+def test_a_run_that_timed_out_has_its_timeout_again_when_a_part_is_cleared():
+    run = Simulation({"id": "a"}, {"id": "b"}, runTimeout=10)
+    run.wake()
+    change(run, Clear(run="r", task="a"))
+    assert run.engine.wake_at == 20
+
+
+def test_fail_fast_is_about_failures_since_the_last_repair():
+    run = Simulation({"id": "a"}, {"id": "b"}, {"id": "c", "after": ["a"]}, failFast=True)
+    run.play("a")
+    run.play("b", "failed")
+    change(run, Clear(run="r", task="a"))
+    assert run.states() == {"a": "queued", "b": "failed", "c": "pending"}
+    run.play("a", "failed")
+    assert run.engine.reason == "a failed"
+
+
+def test_marking_in_a_cancelled_run_calls_nobody_back():
+    run = Simulation({"id": "a"}, {"id": "b", "after": ["a"]}, callbacks=["failure"])
+    change(run, Cancel(run="r"))
+    change(run, Mark(run="r", task="a", state="success"))
+    assert run.states() == {"a": "success", "b": "skipped"}
+
+
+def test_any_time_that_a_run_waits_for_can_be_written():
+    run = Simulation({"id": "a", "retries": 1, "retryDelay": "9999999d"}, deadlines=[{"after": "9999999d"}])
+    run.play("a", "failed")
+    assert [timestamp(run.engine.wake_at)[:2], timestamp(1e300)[:4]] == ["29", "9999"]

@@ -212,11 +212,19 @@ def test_verbs_pause_backfill_and_resume(kubedag, kubectl, write):
     assert runs == [("2022-01-01", "success"), ("2021-01-01", "success")]
 
 
-def test_verbs_emit_an_asset(kubedag, kubectl):
+def test_verbs_emit_an_asset(kubedag, kubectl, write):
     name = unique("on-asset")
-    kubectl.apply(dag_resource(name, {"id": "a", "empty": True}, assets=f"s3://{name}"))
-    kubectl.wait(f"dag/{name}", "Ready")
-    output(kubedag("emit", f"s3://{name}", '--extra={"rows": 3}'))
+    source = f"""
+        from airflow.sdk import DAG, Asset
+        from airflow.providers.standard.operators.empty import EmptyOperator
+
+        with DAG("{name}", schedule=Asset("{name}", "s3://{name}/a/") & Asset("s3://{name}/b/")):
+            EmptyOperator(task_id="a")
+    """
+    output(kubedag("deploy", write(source)))
+    assert "no DAG runs on it" in output(kubedag("emit", "unheard-of"))
+    assert f"concerns {name}" in output(kubedag("emit", name))
+    output(kubedag("emit", f"s3://{name}/b/", '--extra={"rows": 3}'))
     assert [run["created_by"] for run in eventually(lambda: data(kubedag("runs", name, "--json")))] == ["asset"]
 
 

@@ -121,6 +121,28 @@ def test_a_full_quota_is_waited_out_and_shared_between_runs(kubectl):
         kubectl("delete", "resourcequota", "full")
 
 
+def test_a_pool_and_the_cap_on_pods_hold_across_a_restart(release, kubectl):
+    dags.set_pool(kubectl, pool := dags.unique("pool"), 0)
+    # They are listed, and so recovered, in the order of their names.
+    dag = dags.deploy(kubectl, python("held", HELD, pool=pool))
+    holder = dags.create(kubectl, dags.run_resource(f"{dag}-z", dag))
+    dags.set_pool(kubectl, pool, 1)
+    pod = dags.pod_that_logged(kubectl, holder, "holding")
+    dags.waits(kubectl, waiter := dags.create(kubectl, dags.run_resource(f"{dag}-a", dag)), "1 of 1 slots")
+    with dags.recording_pods(kubectl) as seen:
+        release.upgrade({"maxPods": 1})
+        try:
+            release.controller()
+            dags.waits(kubectl, other := start(kubectl, {"id": "a", "bash": "true"}), "all 1 Pods of maxPods")
+        finally:
+            release.upgrade({"maxPods": 500})
+        assert ended(kubectl, other)["phase"] == "Succeeded"
+    assert {each["metadata"]["labels"]["kubedag.io/run"] for each in seen.values()} == {other}
+    let_go(kubectl, pod)
+    let_go(kubectl, dags.pod_that_logged(kubectl, waiter, "holding"))
+    assert ended(kubectl, waiter)["phase"] == "Succeeded"
+
+
 def test_losing_one_namespace_does_not_stop_the_others(release, kubectl):
     other = Kubectl(dags.unique("short-lived"))
     other.create_namespace()

@@ -166,3 +166,50 @@ def test_a_bad_schedule_says_why_and_disturbs_no_other_dag(kubectl):
     for words, name in names.items():
         assert words in dags.condition(kubectl.wait(f"dag/{name}", "Ready=false"), "Ready")["message"]
     assert eventually(lambda: dag_status(kubectl, good).get("lastResult")) == "Succeeded"
+
+
+def test_backfills_that_overlap_each_other_and_the_catchup_run_each_date_once(kubectl):
+    name, days = dags.unique("overlap"), JANUARY | {"schedule": "0 6 * * *", "endDate": "2026-01-13"}
+    backfill = {"backfill": {"dag": name, "from": "2026-01-01", "to": "2026-01-14"}}
+    actions = [dags.API | {"kind": "DAGAction", "metadata": {"name": f"{name}-{n}"}, "spec": backfill} for n in "ab"]
+    kubectl.apply(
+        {"apiVersion": "v1", "kind": "List", "items": [dags.dag_resource(name, empty("a"), **days), *actions]}
+    )
+    for action in actions:
+        kubectl.wait(f"dagaction/{action['metadata']['name']}", "Complete")
+    eventually(lambda: (dags.condition(kubectl.get(f"dag/{name}"), "Scheduled") or {}).get("reason") == "Ended")
+    dates = sorted(run["spec"]["logicalDate"][:13] for run in runs_of(kubectl, name).values())
+    assert dates == [f"2026-01-{day:02}T06" for day in range(1, 15)]
+
+
+def test_a_run_that_waits_for_its_turn_can_be_late(release, kubectl, write):
+    name, pool = dags.unique("queued"), dags.unique("pool")
+    source = f"""
+        from datetime import timedelta
+        from airflow.sdk import DAG, task
+
+        with DAG("{name}", max_active_runs=1, sla_miss_callback=lambda *_: print("it is late")):
+            task(lambda: None, task_id="work", pool="{pool}", sla=timedelta(seconds=1))()
+    """
+    apply_python(kubectl, write(source))
+    waits(kubectl, first := trigger(kubectl, name), pool)
+    second = trigger(kubectl, name)
+    eventually(lambda: dags.events(kubectl, second, "Late"))
+    eventually(lambda: b'"success"' in dags.ask(release, second, "instances", callbacks=True))
+    assert b"it is late" in dags.ask(release, second, "log", task="", callback=1)
+    waits(kubectl, second, "maxActiveRuns of 1")
+    dags.set_pool(kubectl, pool, 2)
+    assert [ended(kubectl, run)["phase"] for run in (first, second)] == ["Succeeded"] * 2
+
+
+def test_wait_for_downstream_a_deadline_and_retention_by_age(kubectl):
+    tasks = empty("a", waitForDownstream=True), empty("b", after=["a"]), empty("c", after=["a"])
+    dag = deploy(kubectl, *tasks, deadlines=[{"after": "1s"}], retention={"age": "1s"}, **JANUARY)
+    until_over(kubectl, dag, last := f"{dag}-20260103-000000")
+    act(kubectl, mark={"run": last, "task": "b", "state": "failed"})
+    after = trigger(kubectl, dag, logicalDate="2026-01-04T00:00:00Z")
+    waits(kubectl, after, f"b is failed in the previous run, {last}")
+    assert "has missed its deadline" in eventually(lambda: dags.events(kubectl, after, "Late"))[0]
+    act(kubectl, retry={"run": last})
+    assert ended(kubectl, after)["phase"] == "Succeeded"
+    eventually(lambda: runs_of(kubectl, dag).keys() <= {last})

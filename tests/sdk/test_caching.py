@@ -146,6 +146,14 @@ def test_values_from_the_import_are_inputs(runs, body):
     assert runs() == "kept"
 
 
+def test_values_of_a_loaded_module_that_the_task_imports_itself_are_inputs(runs):
+    (runs.folder / "stamps.py").write_text("NOW = 1")
+    runs.write("@task\ndef t():\n    from stamps import NOW\n    return NOW\nt()", "import stamps")
+    assert [runs(), runs()] == ["kept", "hit"]
+    sys.modules["stamps"].NOW = 2
+    assert runs() == "kept"
+
+
 def test_variables_are_inputs_and_pods_are_not(runs, monkeypatch, capsys):
     runs.write("task(lambda: len(Variable.get('word')), task_id='t')()")
     monkeypatch.setenv("AIRFLOW_VAR_WORD", "swordfish")

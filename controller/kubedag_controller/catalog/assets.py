@@ -2,17 +2,25 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Final
 
-from kubedag.wire import AssetEvent
+from kubedag.names import normal_uri
+from kubedag.wire import AssetEvent, AssetUpdate
 from kubedag_controller.store.tables import Tables
 
 KEPT_PER_ASSET: Final = 1000
 
 
 def names_of(event: AssetEvent) -> set[str]:
-    return {event["asset"], *event.get("also", ())}
+    return {normal_uri(name) for name in (event["asset"], *event.get("also", ()))}
+
+
+def named(update: AssetUpdate, uris: Mapping[str, str]) -> AssetUpdate:
+    """The update under the asset's URI, and under each name that `uris` has for that."""
+    uri = normal_uri(uris.get(update["asset"], update["asset"]))
+    names = [*update.get("also", ()), *(name for name, each in uris.items() if normal_uri(each) == uri)]
+    return {**update, "asset": uri, "also": list(dict.fromkeys(names))}
 
 
 class AssetLog:
@@ -30,7 +38,7 @@ class AssetLog:
         self.on_event(names_of(event))
 
     def after(self, number: int, name: str) -> list[int]:
-        numbers = self._numbers.get(name, [])
+        numbers = self._numbers.get(normal_uri(name), [])
         return numbers[bisect.bisect_right(numbers, number) :]
 
     def get(self, numbers: Iterable[int]) -> list[AssetEvent]:

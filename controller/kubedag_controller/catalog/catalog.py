@@ -44,8 +44,8 @@ class DagRecord(TypedDict, total=False):
     """The last one."""
     order: Order
     """Decided on, and perhaps not yet created."""
-    seen: int
-    """The number of the last asset event that it has dealt with."""
+    seen: dict[str, int]
+    """For each of its assets, the number up to which events are dealt with."""
     once: Once
     retention: dict[str, float]
     """Its own, which also holds while it is invalid, or deleted to be applied again."""
@@ -65,6 +65,8 @@ class Catalog:
         """What tasks wrote, under the key `text`."""
         self.history = History(tables, store, f"namespaces/{namespace}/history/")
         self.assets = AssetLog(tables)
+        self.ordering: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By DAG. It is held from finding that a date has no run until the history has the new one."""
         for record in self.dags.values():
             check_dates(record.get("since"), *record.get("tick", ()))
             if "tick" in record:

@@ -78,6 +78,10 @@ def _check_record(record: RunRecord) -> None:
         raise ValueError(f"the record of {record['name']} contradicts itself")
 
 
+def was_deleted(record: RunRecord) -> bool:
+    return record.get("gone", False) and not record.get("lost")
+
+
 class History:
     def __init__(self, tables: Tables, store: Store, folder: str) -> None:
         self.runs = tables.table("runs", RunRecord)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Protocol
 
-from kubedag.names import label_value
+from kubedag.names import label_value, normal_uri
 from kubedag_controller.catalog.catalog import Catalog, DagRecord, Order
 from kubedag_controller.catalog.history import CreatedBy, date_key, has_ended
 from kubedag_controller.resources.schedule import Scheduling
@@ -31,6 +31,11 @@ def tick_order(dag: str, tick: Tick, created_by: CreatedBy, suffix: str = "") ->
     return {"name": f"{label_value(dag)}-{_stamp(tick.start)}{suffix}", "spec": spec, "created_by": created_by}
 
 
+def last_tick(record: DagRecord) -> Tick | None:
+    stored = record.get("tick")
+    return Tick._make(each and datetime.fromisoformat(each) for each in stored) if stored else None
+
+
 def _stamp(date: datetime) -> str:
     return f"{date:%Y%m%d-%H%M%S}" + (f"-{date:%f}" if date.microsecond else "")
 
@@ -42,9 +47,14 @@ class Scheduler:
         self.version = version
         self.timetable = timetable_of(spec)
         self.assets = asset_names(spec)
+        self.uris = frozenset(map(normal_uri, self.assets))
 
     async def advance(self, catalog: Catalog, outside: Outside, clock: Callable[[], datetime]) -> Tick | None:
-        """Creates every run that is due and has room. Gives the next tick. Calls for one DAG must not overlap."""
+        """Creates every run that is due and has room. Gives the next tick."""
+        async with catalog.ordering[self.dag]:
+            return await self._advance(catalog, outside, clock)
+
+    async def _advance(self, catalog: Catalog, outside: Outside, clock: Callable[[], datetime]) -> Tick | None:
         self._take_note(catalog, clock())
         while True:
             record = catalog.dags[self.dag]
@@ -73,7 +83,9 @@ class Scheduler:
         if self.timetable and not paused:
             record.setdefault("since", now.isoformat())
         if self.assets:
-            record.setdefault("seen", catalog.assets.last)
+            record["seen"] = {
+                name: before.get("seen", {}).get(name, catalog.assets.last) for name in sorted(self.assets)
+            }
         else:
             record.pop("seen", None)
         catalog.dags[self.dag] = record
@@ -81,9 +93,7 @@ class Scheduler:
     def _next_tick(self, record: DagRecord, now: datetime) -> Tick | None:
         if self.timetable is None:
             return None
-        stored = record.get("tick")
-        last = Tick._make(each and datetime.fromisoformat(each) for each in stored) if stored else None
-        return self.timetable.next(last, now, since=datetime.fromisoformat(record["since"]))
+        return self.timetable.next(last_tick(record), now, since=datetime.fromisoformat(record["since"]))
 
     def has_room(self, catalog: Catalog) -> bool:
         runs = catalog.history.of(self.dag).values()
@@ -104,7 +114,9 @@ class Scheduler:
 
     def _fresh_events(self, catalog: Catalog) -> list[int]:
         """Those since its last run on assets, if they are enough for another."""
-        fresh = {name: catalog.assets.after(catalog.dags[self.dag]["seen"], name) for name in self.assets}
+        fresh = {
+            name: catalog.assets.after(seen, name) for name, seen in catalog.dags[self.dag].get("seen", {}).items()
+        }
         is_ready = assets_ready(self.spec, [name for name, numbers in fresh.items() if numbers])
         return sorted({number for numbers in fresh.values() for number in numbers}) if is_ready else []
 
@@ -113,4 +125,4 @@ class Scheduler:
         spec = {"dag": self.dag, "logicalDate": date_key(now), "runId": f"asset_triggered__{date_key(now)}"}
         name = f"{label_value(self.dag)}-{_stamp(now.replace(microsecond=0))}-e{numbers[-1]}"
         order: Order = {"name": name, "spec": spec, "created_by": "asset", "events": numbers}
-        return {"seen": catalog.assets.last, "order": order}
+        return {"seen": dict.fromkeys(sorted(self.assets), catalog.assets.last), "order": order}

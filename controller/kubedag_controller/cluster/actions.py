@@ -2,33 +2,43 @@
 
 import asyncio
 import contextlib
+import logging
 import time
 from collections import defaultdict
 from datetime import datetime
 from typing import Final
 
+from kubedag.names import normal_uri
+from kubedag.wire import AssetEvent
 from kubedag_controller.backoff import persist
+from kubedag_controller.catalog.assets import named, names_of
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Refused, Unreachable, path
 from kubedag_controller.cluster.backfill import Backfilling
 from kubedag_controller.cluster.dagrun import Request, Services, has_ended
 from kubedag_controller.cluster.dagruns import DagRuns
+from kubedag_controller.cluster.dags import Dags
 from kubedag_controller.cluster.guard import reading_user_input
 from kubedag_controller.cluster.reporting import Claim, Reporter
 from kubedag_controller.cluster.restore import restore
 from kubedag_controller.resources.action import ActionSpec, Backfill, Emit, Restore, Retry
 from kubedag_controller.resources.dag import DagSpec
+from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import Invalid, parse
 from kubedag_controller.resources.resolve import resolve
 from kubedag_controller.runs.changes import Change
 from kubedag_controller.runs.summary import brief, timestamp
 from kubedag_controller.store.journal import Damaged
 
+logger = logging.getLogger(__name__)
+
 KEPT_SECONDS: Final = 86400
 
 
 class Actions:
-    def __init__(self, services: Services, runs: DagRuns, namespaces: list[str]) -> None:
+    def __init__(self, services: Services, runs: DagRuns, dags: Dags, namespaces: list[str]) -> None:
+        self._dags = dags
         self._services = services
         self._kube = services.kube
         self._runs = runs
@@ -79,7 +89,7 @@ class Actions:
                     backfill = Backfilling(self._services, self._runs, namespace, uid, action)
                     message = await backfill.carry_out(await self._dag(namespace, action.dag), reporter, status)
                 case Emit():
-                    status["action"] = brief(f"{kind} {action.asset}")
+                    status["action"] = brief(f"{kind} {normal_uri(action.asset)}")
                     message = await self._emit(namespace, uid, action)
                 case Restore():
                     status["action"] = kind
@@ -91,6 +101,9 @@ class Actions:
             claim = Claim("Complete", True, "Applied", message)
         except (Invalid, Refused, Damaged) as error:
             claim = Claim("Failed", True, "Refused", str(error))
+        except Exception as error:
+            logger.exception("%s failed", reporter.name)
+            claim = Claim("Failed", True, "InternalError", f"the controller failed on this action: {error!r}")
         phase = "Succeeded" if claim.type == "Complete" else "Failed"
         status |= {"phase": phase, "message": brief(claim.message), "endedAt": timestamp(time.time())}
         if await reporter.write(status, claim) and (catalog := self._services.catalogs.open.get(namespace)):
@@ -100,7 +113,10 @@ class Actions:
         async with self._order[namespace]:
             latest = None
             if isinstance(change, Retry) and change.latest:
-                latest = await self._dag(namespace, (await self._runs.find(namespace, change.run))["spec"]["dag"])
+                asked = (await self._runs.find(namespace, change.run))["spec"]
+                latest = await self._dag(namespace, asked["dag"])
+                with reading_user_input():
+                    resolve_params(latest, parse(RunSpec, asked).conf)
             request = Request(uid, change, latest)
             await self._runs.change(namespace, request)
         return await request.answer
@@ -108,11 +124,14 @@ class Actions:
     async def _emit(self, namespace: str, uid: str, emit: Emit) -> str:
         catalog = await self._services.catalogs.of(namespace)
         catalog.require_intact()
+        update = named({"asset": emit.asset}, self._dags.asset_names(namespace))
+        event = AssetEvent(asset=update["asset"], also=update["also"], extra=emit.extra, at=time.time())
         if uid not in catalog.emitted:
             catalog.emitted[uid] = True
-            catalog.assets.add({"asset": emit.asset, "extra": emit.extra, "at": time.time()})
+            catalog.assets.add(event)
         await catalog.commit()
-        return f"{emit.asset} is updated"
+        dags = ", ".join(sorted(self._dags.scheduled_on(namespace, names_of(event))))
+        return f"{update['asset']} is updated, " + (f"which concerns {dags}" if dags else "but no DAG runs on it")
 
     async def _dag(self, namespace: str, name: str) -> DagSpec:
         if (body := await persist(lambda: self._kube.find(path("dags", namespace, name)), on=Unreachable)) is None:

@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from kubedag_controller.backoff import persist
 from kubedag_controller.catalog.catalog import Catalog
 from kubedag_controller.catalog.history import Entry, date_key, has_ended
-from kubedag_controller.catalog.scheduler import tick_order
+from kubedag_controller.catalog.scheduler import last_tick, tick_order
 from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.dagrun import Services
 from kubedag_controller.cluster.dagruns import DagRuns
@@ -33,13 +33,13 @@ class Backfilling:
 
     async def carry_out(self, spec: DagSpec, reporter: Reporter, status: Body) -> str:
         """Says how it went, or raises Invalid."""
-        with reading_user_input():
-            ticks = self._ticks(spec)
-            resolve_params(spec, self._backfill.conf)
         catalog = await self._services.catalogs.of(self._namespace)
         catalog.require_intact()
+        with reading_user_input():
+            ticks = self._ticks(spec, last_tick(catalog.dags.get(self._backfill.dag, {})))
+            resolve_params(spec, self._backfill.conf)
         wanted = [tick for tick in ticks if self._is_wanted(await self._latest(catalog, tick))]
-        left = f"; {len(ticks) - len(wanted):,} of its {len(ticks):,} dates already have a run" * (wanted != ticks)
+        left = _left_out(len(wanted), len(ticks))
         if self._backfill.dry_run:
             status["dates"] = [timestamp(tick.start.timestamp()) for tick in wanted[:MAX_LISTED_DATES]]
             return f"it would make {_runs(len(wanted))}{left}"
@@ -47,27 +47,34 @@ class Backfilling:
             message = f"{count:,} of {_runs(len(wanted))} created{left}"
             await reporter.write(status | {"phase": "Running", "message": message})
             await self._until_fewer(catalog, self._backfill.max_active_runs)
-            entry = await self._latest(catalog, tick)
-            if self._is_wanted(entry) and not self._is_mine(entry):
-                order = tick_order(self._backfill.dag, tick, "backfill", f"-{self._uid[:5]}")
-                order["origin"] = self._uid
-                order["spec"] |= {"conf": json.dumps(self._backfill.conf)} if self._backfill.conf else {}
-                await self._runs.create(self._namespace, order)
-                await catalog.commit()
+            async with catalog.ordering[self._backfill.dag]:
+                await self._create(catalog, tick)
         await reporter.write(status | {"phase": "Running", "message": f"{_runs(len(wanted))} created{left}"})
         await self._until_fewer(catalog, 1)
         entries = [await self._latest(catalog, tick) for tick in wanted]
-        if failed := [each.record["name"] for each in entries if each and each.record["state"] == "failed"]:
-            raise Invalid(f"{len(failed):,} of {_runs(len(wanted))} failed, first {failed[0]}")
-        return f"{_runs(len(wanted))} succeeded{left}"
+        mine = [each.record for each in entries if each and self._is_mine(each)]
+        if failed := [record["name"] for record in mine if record["state"] == "failed"]:
+            raise Invalid(f"{len(failed):,} of {_runs(len(mine))} failed, first {failed[0]}")
+        return f"{_runs(len(mine))} succeeded{_left_out(len(mine), len(ticks))}"
 
-    def _ticks(self, spec: DagSpec) -> list[Tick]:
+    async def _create(self, catalog: Catalog, tick: Tick) -> None:
+        entry = await self._latest(catalog, tick)
+        order = tick_order(self._backfill.dag, tick, "backfill", f"-{self._uid[:5]}")
+        pending = catalog.dags.get(self._backfill.dag, {}).get("order")
+        is_ordered = pending and pending["spec"]["logicalDate"] == order["spec"]["logicalDate"]
+        if self._is_wanted(entry) and not self._is_mine(entry) and not is_ordered:
+            order["origin"] = self._uid
+            order["spec"] |= {"conf": json.dumps(self._backfill.conf)} if self._backfill.conf else {}
+            await self._runs.create(self._namespace, order)
+            await catalog.commit()
+
+    def _ticks(self, spec: DagSpec, ticked: Tick | None) -> list[Tick]:
         first, last, now = in_zone(self._backfill.first, spec), in_zone(self._backfill.last, spec), datetime.now(UTC)
         if (timetable := timetable_of(spec)) is None:
             raise Invalid(f"the DAG {self._backfill.dag!r} has no timed schedule, so it has no dates to backfill")
         if last < first:
             raise Invalid(f"the range ends at {last.isoformat()}, before it begins at {first.isoformat()}")
-        past = takewhile(lambda tick: tick.due <= now, timetable.between(first, last))
+        past = takewhile(lambda tick: tick.due <= now, timetable.between(first, last, ticked))
         if len(ticks := list(islice(past, MAX_BACKFILL_RUNS + 1))) > MAX_BACKFILL_RUNS:
             raise Invalid(f"the range has more than {MAX_BACKFILL_RUNS:,} ticks: split it")
         if not ticks:
@@ -93,6 +100,10 @@ class Backfilling:
             while active() >= limit:
                 await changed.wait()
                 changed.clear()
+
+
+def _left_out(taken: int, total: int) -> str:
+    return f"; {total - taken:,} of its {total:,} dates already have a run" * (taken != total)
 
 
 def _runs(count: int) -> str:

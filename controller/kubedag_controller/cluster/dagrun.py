@@ -127,6 +127,12 @@ class DagRun:
                 await self._follow(catalog, holdings)
         except Rejected as error:
             await self._reject(error)
+        except Exception as error:
+            # Raising it would stop the controller, and the next one would meet this run too.
+            logger.exception("%s cannot go on", self._reporter.name)
+            if self._live:
+                services.conductor.drop(self._live)
+            await self._reject(Rejected("InternalError", f"the controller failed on this run: {error!r}"))
         finally:
             self.entered.set()
             self.resumed.set()
@@ -167,12 +173,14 @@ class DagRun:
         if run.has_turn:
             turn.granted.set()
         self._queue_up(turn, holdings, is_backfill=run.header.run_type == "backfill")
+        self._await_turn(live, turn, holdings)
 
+    def _await_turn(self, live: LiveRun, turn: Turn, holdings: contextlib.ExitStack) -> None:
         async def go_on() -> None:
             await turn.granted.wait()
-            services.conductor.give_turn(live)
+            self._services.conductor.give_turn(live)
 
-        holdings.callback(services.background.spawn(go_on()).cancel)
+        holdings.callback(self._services.background.spawn(go_on()).cancel)
 
     def _queue_up(self, turn: Turn, holdings: contextlib.ExitStack, *, is_backfill: bool) -> None:
         if is_backfill:  # It has a limit of its own.
@@ -189,12 +197,18 @@ class DagRun:
             turn.limit = spec.max_active_runs
             self._queue_up(turn, holdings, is_backfill=admission.record["run_type"] == "backfill")
             if not turn.granted.is_set():
+                late_at = admission.begin(dag, spec, catalog).engine.lateness.next_at
                 del spec
                 await admission.pending("MaxActiveRuns", no_turn(turn.limit))
-                await turn.granted.wait()
+                # Once it is late it begins without a turn, so that it can say so and call back.
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(turn.granted.wait(), None if late_at is None else late_at - time.time())
                 dag, spec = await admission.dag()
-            self._live = self._services.conductor.open(admission.begin(dag, spec, catalog))
+            run = admission.begin(dag, spec, catalog)
+            run.has_turn = turn.granted.is_set()
+            self._live = self._services.conductor.open(run)
             turn.engine = self._live.engine
+            self._await_turn(self._live, turn, holdings)
 
         self._starting = asyncio.create_task(start())
         self.resumed.set()

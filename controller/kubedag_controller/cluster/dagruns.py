@@ -32,8 +32,9 @@ class DagRuns:
             if not has_ended(body) and not body["metadata"].get("deletionTimestamp")
         ]
         del bodies
-        for event in resumed:
-            await event.wait()
+        with self._services.conductor.recovering(), self._services.turns.recovering():
+            for event in resumed:
+                await event.wait()
 
     def observe(self, body: Body, deleted: bool) -> None:
         metadata = body["metadata"]

@@ -3,6 +3,8 @@
 import asyncio
 import hashlib
 import json
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Final, Self
@@ -27,6 +29,8 @@ from kubedag_controller.runs.summary import timestamp
 from kubedag_controller.schedule import describe
 from kubedag_controller.store import Unavailable
 from kubedag_controller.store.journal import Damaged
+
+logger = logging.getLogger(__name__)
 
 # Timers do not follow a clock that is set or a machine that is suspended.
 _LONGEST_SLEEP: Final = 300
@@ -121,9 +125,17 @@ class Dags:
         return min(names, default=dag_id if (namespace, dag_id) in self.deployed else usual)
 
     def assets_updated(self, namespace: str, names: set[str]) -> None:
-        for key, dag in self.deployed.items():
-            if key[0] == namespace and dag.scheduler and not names.isdisjoint(dag.scheduler.assets):
-                self.poke(*key)
+        for name in self.scheduled_on(namespace, names):
+            self.poke(namespace, name)
+
+    def scheduled_on(self, namespace: str, assets: set[str]) -> list[str]:
+        return [name for name, each in self._schedulers(namespace) if not assets.isdisjoint(each.uris)]
+
+    def asset_names(self, namespace: str) -> dict[str, str]:
+        return {name: uri for _, each in self._schedulers(namespace) for name, uri in each.spec.asset_names.items()}
+
+    def _schedulers(self, namespace: str) -> Iterator[tuple[str, Scheduler]]:
+        return ((key[1], dag.scheduler) for key, dag in self.deployed.items() if key[0] == namespace and dag.scheduler)
 
     def pool_changed(self, namespace: str, name: str) -> None:
         for key, dag in self.deployed.items():
@@ -143,7 +155,13 @@ class Dags:
             if timer := self._timers.pop(key, None):
                 timer.cancel()
             if dag := self.deployed.get(key):
-                await self._reconcile(key, dag)
+                try:
+                    await self._reconcile(key, dag)
+                except Exception as error:
+                    logger.exception("%s cannot be reconciled", dag.reporter.name)
+                    problem = f"the controller failed on this DAG: {error!r}"
+                    await dag.reporter.write({}, Claim("Ready", False, "InternalError", problem))
+                    self._wake(key, _LONGEST_SLEEP)
         self._working.remove(key)
 
     async def _reconcile(self, key: _Key, dag: Deployed) -> None:

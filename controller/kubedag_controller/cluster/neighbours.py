@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from kubedag.names import label_value
 from kubedag.wire import AssetEvent, PastRun, RunQuery, Sighting, TriggerReply, TriggerRequest
 from kubedag_controller.catalog.catalog import Catalog, Catalogs, Order
-from kubedag_controller.catalog.history import Entry, RunRecord, date_key
+from kubedag_controller.catalog.history import Entry, RunRecord, date_key, was_deleted
 from kubedag_controller.cluster.api import Refused
 from kubedag_controller.cluster.dagrun import Request
 from kubedag_controller.cluster.dagruns import DagRuns
@@ -47,7 +47,7 @@ class ClusterNeighbours:
             if is_manual and run.spec.catchup and run.header.run_type != "manual":
                 return False
             # Deleting a failed run is one way to let the next go on.
-            return record["state"] != "failed" or not (record.get("gone") or (is_manual and "started" not in record))
+            return record["state"] != "failed" or not (was_deleted(record) or (is_manual and "started" not in record))
 
         own = self._record(run)
         return await self._catalog(run).history.before(own["dag"], own["logical_date"], counts)

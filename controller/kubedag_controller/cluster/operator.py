@@ -72,7 +72,7 @@ class Operator:
         self._runs = DagRuns(services, config.namespaces)
         self._pools = Pools(kube, conductor, config.namespaces)
         self._dags = Dags(services, self._runs, self._pools)
-        self._actions = Actions(services, self._runs, config.namespaces)
+        self._actions = Actions(services, self._runs, self._dags, config.namespaces)
         self._pruner = Pruner(services, self._dags, self._runs, self._cache, config.retention)
         services.neighbours = self._neighbours = ClusterNeighbours(catalogs, self._dags, self._runs)
         services.on_end = self._on_run_end

@@ -41,7 +41,8 @@ class _Queue:
     namespace: str
     dag: str
     limit: int
-    lines: dict[tuple[Need, ...], Line] = field(default_factory=dict)
+    lines: dict[tuple[Need, ...] | None, Line] = field(default_factory=dict)
+    """By what its instances need. Callbacks have one of their own."""
     line_of: dict[Node | None, Line] = field(default_factory=dict)
     busy: dict[Slot, None] = field(default_factory=dict)
     idle: dict[Slot, None] = field(default_factory=dict)
@@ -54,6 +55,9 @@ class _Queue:
         return len(self.busy) < self.limit
 
     def head(self) -> Instance | None:
+        if not self.limit and not self.busy and None in self.line_of:
+            # A run that has no turn may still call back, one at a time.
+            return self.line_of[None].top()
         entries = [line.heap[0] for line in self.lines.values() if line.may_go()] if self.has_room else []
         return min(entries)[-1] if entries else None
 
@@ -137,7 +141,7 @@ class Dispatcher:
         node = None if instance.callback else instance.node
         if node not in queue.line_of:
             needs = tuple(self._needs(queue, node)) if node else ()
-            line = queue.line_of[node] = queue.lines.setdefault(needs, Line(queue, needs))
+            line = queue.line_of[node] = queue.lines.setdefault(needs if node else None, Line(queue, needs))
             for limit, _ in needs:
                 limit.lines[line] = self._contested[limit] = None
         return queue.line_of[node]
@@ -234,7 +238,7 @@ class Dispatcher:
         ):
             plan.undecided = True
             return False
-        if len(queue.busy) + len(queue.idle) >= queue.limit:
+        if len(queue.busy) + len(queue.idle) >= max(queue.limit, 1):
             self._evict(next(iter(queue.idle)), plan)
         elif self._workers >= self._max_workers:
             if (spare := self._spare(queue, now)) is None:

@@ -27,25 +27,40 @@ class Effects:
 
 
 class Engine:
-    def __init__(self, graph: Graph, *, params: dict[str, Any], started: float, alarms: Collection[Alarm] = ()) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        *,
+        params: dict[str, Any],
+        started: float,
+        alarms: Collection[Alarm] = (),
+        left_out: Collection[str] = (),
+    ) -> None:
         """An engine with no instances. Follow with `begin`, or with `restore` for each instance of a snapshot."""
         self.graph = graph
         self.params = params
-        self.started = self.resumed = started
+        self.started = started
+        self.resumed: float | None = started
+        """What its timeout counts from. None while it waits for its turn."""
         self.ended: float | None = None
         self.success: bool | None = None
         """Known once all tasks have ended. The run itself ends when its callbacks have, too."""
         self.reason: str | None = None
         """Why the run was cut short."""
+        self.stopping = False
+        """Whether that has happened since its last repair."""
         self.cancelled = False
+        self.known_failures = 0
+        """How many failures its last repair left. `failFast` is about further ones."""
         self.attempts_made = 0
         self.lateness = Lateness(list(alarms))
-        self.held = {node for node in graph.ordered if node.spec.depends_on_past or node.spec.wait_for_downstream}
+        self.held = {node for node in graph.ordered if node.looks_back}
         """Tasks that wait for the previous run."""
         self.outbox: list[tuple[str, Index, list[AssetUpdate]]] = []
         """Each success that has updated assets. It only grows."""
         self.earlier: dict[tuple[str, Index], list[Attempt]] = {}
         """The attempts of instances whose expansion was undone, for those that take their place."""
+        self._left_out = left_out
         self._effects = Effects()
         self._empty()
 
@@ -78,18 +93,20 @@ class Engine:
     @property
     def _deadline(self) -> float | None:
         timeout = self.graph.spec.run_timeout
-        return None if timeout is None or self.reason or self.success is not None else self.resumed + timeout
+        if timeout is None or self.resumed is None or self.stopping or self.success is not None:
+            return None
+        return self.resumed + timeout
 
     def find(self, task: str, index: Index, serial: int) -> Instance | None:
         if serial:
             return self.callbacks[serial - 1] if serial <= len(self.callbacks) else None
         return self.table.get(node, index) if (node := self.graph.nodes.get(task)) else None
 
-    def begin(self, left_out: Collection[str] = ()) -> Effects:
+    def begin(self) -> Effects:
         """Start every task that has no instances yet."""
         for node in self.graph.ordered:
             if not self.table.counts[node]:
-                self.table.add(Instance(node, (), State.SKIPPED if node.id in left_out else State.PENDING))
+                self.table.add(Instance(node, ()))
                 self.table.look_again(node, ())
         return self._settle(self.started)
 
@@ -215,8 +232,8 @@ class Engine:
 
     def _settle(self, now: float) -> Effects:
         self._judge_stale()
-        if self.graph.spec.fail_fast and self.failures and self.reason is None:
-            self.cut_short(f"{self.failures[0].title} failed", now, keep_teardowns=True, running=State.FAILED)
+        if self.graph.spec.fail_fast and len(self.failures) > self.known_failures and not self.stopping:
+            self.cut_short(f"{self.failures[-1].title} failed", now, keep_teardowns=True, running=State.FAILED)
             self._judge_stale()
         if self.table.open == 0 and self.success is None:
             self._conclude()
@@ -229,7 +246,9 @@ class Engine:
 
     def _judge_stale(self) -> None:
         for instance in self.table.stale():
-            if instance.is_placeholder:
+            if instance.node.id in self._left_out:
+                self._move(instance, State.SKIPPED)
+            elif instance.is_placeholder:
                 self._judge_placeholder(instance)
             elif (state := self._verdict(instance)) is not WAIT and not (state is RUN and instance.node in self.held):
                 self._move(instance, State.SUCCESS if state is RUN and instance.node.spec.empty else state)
@@ -291,7 +310,7 @@ class Engine:
 
     def cut_short(self, reason: str, now: float, *, keep_teardowns: bool, running: State) -> None:
         """`running` is the state that running instances end in. Others are skipped."""
-        self.reason = reason
+        self.reason, self.stopping = reason, True
         self._effects.cut_short = True
         for instance in list(self.table):
             if instance.state not in FINAL and not (keep_teardowns and instance.node.spec.role == "teardown"):

@@ -53,6 +53,11 @@ class Node:
     def rule(self) -> TriggerRule:
         return self.spec.trigger_rule or ("all_done_setup_success" if self.spec.role == "teardown" else "all_success")
 
+    @property
+    def looks_back(self) -> bool:
+        """Whether it waits for the previous run."""
+        return bool(self.spec.depends_on_past or self.spec.wait_for_downstream)
+
     def shared_depth(self, other: "Node") -> int:
         """How many expansions both are in. Their instances meet where their paths agree this far."""
         return sum(mine is theirs for mine, theirs in zip(self.scopes, other.scopes, strict=False))

@@ -4,7 +4,7 @@ None is a fact in the journal: a snapshot follows each, so that stored runs do n
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Final
 
 from kubedag_controller.engine.engine import Engine
@@ -35,7 +35,7 @@ def select(engine: Engine, name: str | None, index: Index) -> list[Instance]:
 def cancel(engine: Engine, now: float) -> None:
     if engine.ended is not None:
         raise Invalid("the run has already ended")
-    again, engine.cancelled = engine.cancelled, True
+    again, engine.cancelled = engine.cancelled and engine.stopping, True
     engine.cut_short(CANCELLED, now, keep_teardowns=not again, running=State.FAILED)
     for callback in engine.callbacks if again else ():
         if callback.state not in FINAL:
@@ -55,6 +55,7 @@ def clear(engine: Engine, targets: list[Instance], now: float) -> int:
     while setups := [each for each in _setups(engine, reached) if each not in reached]:
         reached = _downstream(engine, [*reached, *(each for each in setups if each.node.measure)], known=reached)
         reached = {each: len(each.index) for each in setups} | reached
+    engine.held |= {each.node for each in reached if each.node.looks_back}
     _reopen(engine, _reset(engine, reached, now), now)
     return len(reached)
 
@@ -67,7 +68,7 @@ def mark(engine: Engine, targets: list[Instance], state: State, now: float) -> N
         instance.state, instance.marked, instance.stopped = state, True, False
         instance.note = "marked as failed" if state is State.FAILED else None
     # No producer runs again, so every expansion stands.
-    _reopen(engine, _reset(engine, {each: len(each.index) for each in blocked}, now), now)
+    _reopen(engine, _reset(engine, {each: len(each.index) for each in blocked}, now), now, marked=set(targets))
 
 
 def _downstream(
@@ -114,11 +115,12 @@ def _reset(engine: Engine, reached: _Reached, now: float) -> list[Instance]:
     return list(instances.values())
 
 
-def _reopen(engine: Engine, instances: list[Instance], now: float) -> None:
+def _reopen(engine: Engine, instances: list[Instance], now: float, *, marked: Container[Instance] = ()) -> None:
     # A run is no success for as long as a part of it was never done.
     if not any(each.stopped for each in instances):
-        engine.reason = None
+        engine.reason, engine.cancelled = None, False
     if engine.ended is not None:
         engine.resumed = now
-    engine.ended, engine.success, engine.cancelled = None, None, False
+    engine.ended, engine.success, engine.stopping = None, None, False
+    engine.known_failures = sum(each.state is State.FAILED and each not in marked for each in instances)
     engine.rebuild(instances, now)

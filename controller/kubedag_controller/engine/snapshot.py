@@ -9,7 +9,7 @@ from kubedag_controller.engine.instance import Attempt, Instance, State
 from kubedag_controller.resources.shapes import check_shape, row_of
 
 _WAITING: Final = (State.UP_FOR_RETRY, State.UP_FOR_RESCHEDULE)
-_PLAIN: Final = ("ended", "success", "reason", "cancelled", "resumed", "attempts_made")
+_PLAIN: Final = ("ended", "success", "reason", "stopping", "cancelled", "known_failures", "resumed", "attempts_made")
 # The fields of an instance that a row ends with, unless none is set.
 _rare: Final = attrgetter("due", "note", "callback", "serial", "subject", "cleared", "marked", "stopped")
 _attempt: Final = attrgetter("id", "try_number", "worker", "started", "ended", "result", "unfinished")

@@ -12,6 +12,7 @@ from kubedag_controller.resources.references import ParamValue, leaves
 def carry_over(old: Engine, new: Engine) -> list[Instance]:
     """Fills the new engine. Gives the instances that must run, as their task is new or is used differently."""
     new.ended, new.success, new.reason = old.ended, old.success, old.reason
+    new.cancelled = old.cancelled
     new.attempts_made, new.outbox, new.lateness.checked = old.attempts_made, old.outbox, old.lateness.checked
     new.lateness.missed, new.earlier = old.lateness.missed, dict(old.earlier)
     fresh = []

@@ -1,6 +1,7 @@
 """The DAGAction resource: one change to a run, a backfill, an asset's update or a restore. Each is applied once."""
 
 import json
+from datetime import date, datetime, time
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -42,13 +43,21 @@ class Mark(Model):
 class Backfill(Model):
     dag: Name = Field(description="The DAG. It needs a schedule.")
     first: Moment = Field(alias="from", description="The earliest logical date.")
-    last: Moment = Field(alias="to", description="The latest logical date.")
+    last: Moment = Field(alias="to", description="The latest logical date. A day without a time is all of it.")
     max_active_runs: int = Field(4, ge=1, description="The most of its runs at once. Default: 4.")
     rerun: Literal["none", "failed", "all"] = Field(
         "none", description="Which dates that already have a run to run again. Default: none."
     )
     conf: Conf = Field({}, description="Values for the DAG's params.")
     dry_run: bool = Field(False, description="Only list the dates, in the status.")
+
+    @field_validator("last", mode="before")
+    @classmethod
+    def _to_end_of_day(cls, value: object) -> object:
+        try:
+            return datetime.combine(date.fromisoformat(str(value)), time.max)
+        except ValueError:
+            return value
 
 
 class Emit(Model):

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime
 from typing import Annotated, Any, Final
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
 GROUP: Final = "kubedag.io"
@@ -13,6 +13,8 @@ API_VERSION: Final = f"{GROUP}/{VERSION}"
 NAME_PATTERN: Final = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
 
 _UNITS: Final = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
+# Longer durations mean the same, and would give dates that cannot be written.
+_FOREVER: Final = 1000 * 365 * 86400
 _PART: Final = r"([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d)"
 
 
@@ -39,6 +41,10 @@ def _seconds(value: object) -> float:
     raise ValueError(f"{value!r} is not a duration: write whole seconds, or text such as 500ms, 30s, 5m, 1h30m or 2d")
 
 
+def _bounded(seconds: float) -> float:
+    return min(seconds, _FOREVER)
+
+
 def _moment(value: object) -> datetime:
     try:
         return datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)  # type: ignore[arg-type]
@@ -51,6 +57,7 @@ Moment = Annotated[datetime, BeforeValidator(_moment), WithJsonSchema({"type": "
 Duration = Annotated[
     float,
     BeforeValidator(_seconds),
+    AfterValidator(_bounded),
     WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": f"^({_PART})+$"}),
 ]
 Quantity = Annotated[str | int | float, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]

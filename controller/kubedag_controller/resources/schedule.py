@@ -34,6 +34,7 @@ class Scheduling(Model):
     assets: Json = Field(
         None, description="Run when these have been updated: a name, {all: [...]} or {any: [...]}, at any depth."
     )
+    asset_names: dict[str, str] = Field({}, description="The URI of each asset that also goes by a name.")
     max_active_runs: int = Field(16, ge=1, description="The most runs at once. Others wait their turn. Default: 16.")
     paused: bool | None = Field(
         None, description="true stops the schedule and false resumes it. If it is left out, the DAG stays as it was."

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple, Self
 
 from kubedag.wire import EventSource
+from kubedag_controller.catalog.assets import named
 from kubedag_controller.catalog.catalog import Catalog
 from kubedag_controller.catalog.history import Outcome, RunRecord
 from kubedag_controller.resources.status import RunStatus
@@ -40,7 +41,7 @@ def note_progress(catalog: Catalog, run: Run, progress: Progress) -> None:
             "index": list(index),
         }
         for update in updates:
-            catalog.assets.add({**update, "at": time.time(), "source": source})
+            catalog.assets.add({**named(update, run.spec.asset_names), "at": time.time(), "source": source})
     record |= {"state": "running", "started": run.engine.started, "interval": [start, end]}
     if progress.outbox:
         record["delivered"] = progress.outbox

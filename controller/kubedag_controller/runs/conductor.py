@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Final, NamedTuple, Protocol
 
@@ -61,6 +61,15 @@ class Conductor:
         self._background = background
         self._dispatcher = dispatcher
         self._recheck: asyncio.TimerHandle | None = None
+        self._is_recovering = False
+
+    @contextlib.contextmanager
+    def recovering(self) -> Iterator[None]:
+        """Until every run has adopted its workers, nobody knows how much of a limit is in use."""
+        self._is_recovering = True
+        yield
+        self._is_recovering = False
+        self._dispatch()
 
     def open(self, run: Run, survivors: Iterable[Survivor] = ()) -> LiveRun:
         """Carry on with a new or loaded run. Survivors that it has use for are among its workers afterwards."""
@@ -76,7 +85,7 @@ class Conductor:
         engine = live.engine
         live.main_wait = partial(main_wait, live, self._dispatcher)
         self.forget(run.header.uid)
-        limit = run.spec.max_active_tasks if run.has_turn else 0
+        limit, engine.resumed = (run.spec.max_active_tasks, engine.resumed) if run.has_turn else (0, None)
         self._dispatcher.add_run(live, limit=limit, namespace=run.header.namespace, dag=run.header.dag)
         self._enqueue_all(live)
         orphans = {instance.attempts[-1].worker: instance for instance in engine.running.values()}
@@ -110,7 +119,7 @@ class Conductor:
 
     def give_turn(self, live: LiveRun) -> None:
         if not live.run.has_turn and not live.over.is_set():
-            live.run.has_turn = True
+            live.run.has_turn, live.engine.resumed = True, time.time()
             self._dispatcher.set_limit(live, live.run.spec.max_active_tasks)
             self.repaired(live)
 
@@ -260,6 +269,8 @@ class Conductor:
         self._dispatch()
 
     def _dispatch(self) -> None:
+        if self._is_recovering:
+            return
         plan = self._dispatcher.plan(time.time())
         if plan.undecided and self._recheck is None:
             self._recheck = asyncio.get_running_loop().call_later(RECHECK_SECONDS, self._dispatch_again)

@@ -91,6 +91,7 @@ class LiveRun:
         self.journal.checkpoint()
         self._results_at = dict.fromkeys(self.engine.graph.ordered, self.journal.position)
         self.changed.set()
+        self.stirred.set()
 
     def hold_back(self, reasons: dict[Node, str]) -> None:
         if reasons != self.held_back:

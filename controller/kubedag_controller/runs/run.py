@@ -75,11 +75,12 @@ class Run:
         self.spec = spec
         self.folder = run_folder(header.namespace, header.lasting_id)
         graph = Graph(spec, header.only_task)
-        self.engine = Engine(graph, params=params, started=started, alarms=dates.alarms(spec, header))
+        alarms, left_out = dates.alarms(spec, header), dates.left_out(spec, header)
+        self.engine = Engine(graph, params=params, started=started, alarms=alarms, left_out=left_out)
         self.changes: dict[str, str] = {}
         """What each action has done to it, by the action's UID."""
         self.has_turn = True
-        """False while maxActiveRuns holds back a run that was cleared after its end."""
+        """False while maxActiveRuns holds back a run that was cleared after its end, or was late before its start."""
         self.journal_keys: list[str] = []
         """The objects that its journal had when it was loaded."""
 
@@ -91,7 +92,7 @@ class Run:
     @classmethod
     def begin(cls, header: Header, spec: DagSpec, now: float) -> Self:
         run = cls.prepare(header, spec, now)
-        run.engine.begin(dates.left_out(spec, header))
+        run.engine.begin()
         return run
 
     @classmethod

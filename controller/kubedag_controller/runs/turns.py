@@ -23,6 +23,16 @@ class Turn:
 class Turns:
     def __init__(self) -> None:
         self._turns: defaultdict[Hashable, list[Turn]] = defaultdict(list)
+        self._is_recovering = False
+
+    @contextlib.contextmanager
+    def recovering(self) -> Iterator[None]:
+        """No turn is granted until all runs that have one have said so."""
+        self._is_recovering = True
+        yield
+        self._is_recovering = False
+        for turns in self._turns.values():
+            self._grant(turns)
 
     @contextlib.contextmanager
     def taking(self, dag: Hashable, turn: Turn) -> Iterator[None]:
@@ -43,8 +53,9 @@ class Turns:
             turn.limit = limit
         self._grant(turns)
 
-    @staticmethod
-    def _grant(turns: list[Turn]) -> None:
+    def _grant(self, turns: list[Turn]) -> None:
+        if self._is_recovering:
+            return
         active = [turn for turn in turns if turn.granted.is_set()]
         for turn in sorted((turn for turn in turns if not turn.granted.is_set()), key=lambda turn: turn.date):
             # A run that depends on this one must not also keep it out.

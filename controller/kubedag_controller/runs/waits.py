@@ -6,7 +6,7 @@ import time
 from typing import Final
 
 from kubedag.wire import Awaited, is_settled
-from kubedag_controller.catalog.history import Entry, has_ended
+from kubedag_controller.catalog.history import Entry, RunRecord, has_ended
 from kubedag_controller.engine.facts import Passed, Released
 from kubedag_controller.engine.graph import Node
 from kubedag_controller.engine.instance import Instance
@@ -58,11 +58,18 @@ async def _pass_on(live: LiveRun, conductor: Conductor, neighbours: Neighbours) 
 def _holds_back(previous: Entry, node: Node) -> str | None:
     record, outcome = previous
     if outcome is None:
-        return f"the previous run, {record['name']}, {'could not start' if has_ended(record) else 'has yet to start'}"
+        standing = "has failed" if has_ended(record) else "has yet to start"
+        return f"the previous run, {record['name']}{_whereabouts(record)}, {standing}"
     for task in (node, *(node.downstream if node.spec.wait_for_downstream else ())):
         if unfit := sorted({*outcome.get(task.id, ())} - {"success", "skipped"}):
-            return f"{task.id} is {unfit[0]} in the previous run, {record['name']}"
+            return f"{task.id} is {unfit[0]} in the previous run, {record['name']}{_whereabouts(record)}"
     return None
+
+
+def _whereabouts(record: RunRecord) -> str:
+    if record.get("doomed"):
+        return ", which was pruned: backfill its date with --rerun failed, or mark this task"
+    return ", which was lost: see kubedag restore" if record.get("lost") else ""
 
 
 async def _release(

@@ -1,6 +1,7 @@
 """From the fields of a spec to a timetable, or to the reason why they make none."""
 
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, time, timedelta
 
 from kubedag_controller.resources.problems import Invalid
 from kubedag_controller.resources.schedule import Scheduling
@@ -8,7 +9,7 @@ from kubedag_controller.schedule.assets import asset_names, assets_text
 from kubedag_controller.schedule.beats import Beat, Dates, Union
 from kubedag_controller.schedule.cron import Cron
 from kubedag_controller.schedule.periods import Every, Period, parse_period
-from kubedag_controller.schedule.recurring import Intervals, Triggers
+from kubedag_controller.schedule.recurring import Intervals, Recurring, Triggers
 from kubedag_controller.schedule.timetable import Limits, Timetable
 from kubedag_controller.schedule.unpaced import Continuous, Once
 from kubedag_controller.schedule.zones import in_zone, zone_of
@@ -26,6 +27,17 @@ def check(spec: Scheduling) -> None:
 
 
 def timetable_of(spec: Scheduling) -> Timetable | None:
+    timetable = _timetable(spec)
+    if isinstance(timetable, Recurring) and (resume := timetable.limits.resume_after):
+        local = resume.astimezone(zone_of(spec))
+        # Someone who names a day on which the tick is at 06:00 means that tick, and must not get it again.
+        if local.time() == time.min and not any(timetable.between(resume, resume)):
+            day_end = in_zone(datetime.combine(local, time.max), spec)
+            timetable.limits = replace(timetable.limits, resume_after=day_end)
+    return timetable
+
+
+def _timetable(spec: Scheduling) -> Timetable | None:
     if spec.schedule is None and not spec.dates:
         return None
     if spec.schedule is not None and spec.dates:

@@ -47,13 +47,17 @@ class Recurring(Timetable):
         if owed_until and tick.due <= owed_until:
             tick = tick._replace(owed_until=owed_until)
         elif not limits.catchup and tick.due < now:
-            mark = max(mark, self._latest(self._beat.through(mark), now) or mark)
+            beat = self._beat.through(mark)
+            latest = self._latest(beat, now) or mark
+            mark = max(mark, (beat.floor(limits.end) or mark) if limits.end and latest > limits.end else latest)
             tick = self._tick(mark)
         return None if limits.end and mark > limits.end else tick
 
-    def between(self, first: datetime, last: datetime) -> Iterator[Tick]:
+    def between(self, first: datetime, last: datetime, ticked: Tick | None = None) -> Iterator[Tick]:
         mark = self._mark_of(first)
-        ticks = dropwhile(lambda tick: tick.start < first, self._series(self._beat.through(mark).ceiling(mark)))
+        known = ticked.start if ticked else self.limits.resume_after
+        beat = self._beat.through(self._mark_of(known) if known else self.limits.start or mark)
+        ticks = dropwhile(lambda tick: tick.start < first, self._series(beat.ceiling(mark)))
         return takewhile(lambda tick: tick.start <= last, ticks)
 
     def upcoming(self, moment: datetime) -> Iterator[Tick]:

@@ -49,8 +49,8 @@ class Timetable(ABC):
         `since` is when the schedule took effect. With it, a DAG's very first tick survives an outage as later ones do.
         """
 
-    def between(self, first: datetime, last: datetime) -> Iterator[Tick]:
-        """The ticks with a logical date in the closed range."""
+    def between(self, first: datetime, last: datetime, ticked: Tick | None = None) -> Iterator[Tick]:
+        """The ticks with a logical date in the closed range. A period keeps in step with `ticked`, which has run."""
         raise Invalid(f"a schedule of {'@once' if self.is_once else '@continuous'} has no dates to backfill")
 
     def upcoming(self, moment: datetime) -> Iterator[Tick]:

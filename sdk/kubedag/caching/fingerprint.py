@@ -4,6 +4,7 @@ import copyreg
 import dis
 import functools
 import hashlib
+import importlib.util
 import json
 import logging
 import os
@@ -141,16 +142,25 @@ def _of_function(function: FunctionType) -> Iterator[Any]:
     # What the file computed when it was imported, such as the time, can differ though its text does not.
     codes = list(_nested(function.__code__))
     names = {name for code in codes for name in code.co_names}
-    steps = (step for code in codes for step in dis.get_instructions(code))
+    steps = [step for code in codes for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     used = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     if reflective := used & {"globals", "eval", "exec"}:
         raise Uncacheable(f"{function.__qualname__} uses {min(reflective)}(), so what it reads cannot be known")
-    for name in sorted(used & home.keys() - {"__file__"}):
-        value = home[name]
+    values = {name: home[name] for name in used & home.keys() - {"__file__"}}
+    for name, value in (*sorted(values.items()), *_imported(steps, home.get("__package__"))):
         yield name
         yield (
             list(_of_module(value, None if names & _REFLECTIVE else names)) if isinstance(value, ModuleType) else value
         )
+
+
+def _imported(steps: list[dis.Instruction], package: str | None) -> Iterator[tuple[str, ModuleType]]:
+    """The user's modules that a function imports itself, if they have been loaded and so have computed their values."""
+    for level, step in zip(steps, steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME" and (package or not level.argval):
+            name = importlib.util.resolve_name("." * level.argval + step.argval, package)
+            if (module := sys.modules.get(name)) and not _is_installed(module):
+                yield name, module
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

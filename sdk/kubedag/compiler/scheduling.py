@@ -7,6 +7,7 @@ from typing import Any, Final
 from kubedag.compiler.moving_dates import moves
 from kubedag.compiler.options import duration
 from kubedag.definitions import timetables as kinds
+from kubedag.definitions.assets import BaseAsset
 from kubedag.definitions.dag import DAG
 from kubedag.definitions.node import TaskNode
 
@@ -31,6 +32,13 @@ class Scheduling:
         except Unsupported as error:
             self.refusals.append(str(error))
             self.warnings.append(f"a cluster cannot follow {error}")
+
+        assets = [
+            getattr(dag.timetable, "asset_condition", None),
+            *(each for task in dag.tasks for each in task.outlets),
+        ]
+        names = (pair for each in assets if isinstance(each, BaseAsset) for pair in each.names().items())
+        self.fields["assetNames"] = dict(sorted(names))
 
         # As in Airflow, the tasks' dates stand in for those that the DAG lacks.
         ends = [task.end_date for task in dag.tasks if task.end_date]

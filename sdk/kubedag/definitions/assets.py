@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
+from kubedag.names import normal_uri
+
 Expression: TypeAlias = "str | dict[str, list[Expression]]"
 
 
@@ -13,6 +15,10 @@ class BaseAsset:
     def expression(self) -> Expression:
         """As a DAG resource writes it: one asset's key, or {"all": [...]} or {"any": [...]}."""
         raise NotImplementedError
+
+    def names(self) -> dict[str, str]:
+        """The URI for each name that differs from it."""
+        return {}
 
     def __and__(self, other: BaseAsset) -> AssetAll:
         return AssetAll(self, other)
@@ -40,6 +46,9 @@ class _Condition(BaseAsset):
                 if part not in parts:
                     parts.append(part)
         return parts[0] if len(parts) == 1 else {self.word: parts}
+
+    def names(self) -> dict[str, str]:
+        return {name: uri for each in self.objects for name, uri in each.names().items()}
 
 
 class AssetAll(_Condition):
@@ -69,6 +78,8 @@ class Asset(SingleAsset):
             raise TypeError("An asset needs a name or a uri")
         self.name = _checked("name", str(uri) if name is None else name)
         self.uri = normal_uri(_checked("uri", self.name if uri is None else str(uri)))
+        if self.uri.startswith("airflow:"):
+            raise ValueError(f"The scheme of the asset {self.uri!r} is reserved")
         self.group = group
         self.extra = dict(extra or {})
 
@@ -86,6 +97,9 @@ class Asset(SingleAsset):
         """What else a schedule may know it by. A name that is the URI as written may hold that URI's password."""
         is_private = "@" in self.name and "@" not in self.uri and "://" in self.name
         return [] if self.name == self.uri or is_private else [self.name]
+
+    def names(self) -> dict[str, str]:
+        return dict.fromkeys(self.other_names(), self.uri)
 
     def __fspath__(self) -> str:
         return self.uri
@@ -159,22 +173,6 @@ def keys_of(asset: SingleAsset | str) -> list[str]:
     if not isinstance(asset, SingleAsset):
         raise TypeError(f"Expected an asset, an alias, or the name or URI of one, but got {asset!r}")
     return [asset.uri, asset.name] if isinstance(asset, Asset) else [asset.expression()]
-
-
-def normal_uri(uri: str) -> str:
-    """One spelling for URIs that mean the same, without a password. Plain names and `x-` schemes stay as they are."""
-    if ":" not in uri:
-        return uri
-    from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
-
-    parts = urlsplit(uri)
-    if not parts.scheme or parts.scheme.startswith("x-"):
-        return uri
-    if parts.scheme == "airflow":
-        raise ValueError(f"The scheme of the asset {uri!r} is reserved")
-    place = parts.netloc.rpartition("@")[2] if parts.password else parts.netloc
-    query = urlencode(sorted(parse_qsl(parts.query)))
-    return urlunsplit((parts.scheme, place, parts.path.rstrip("/") or "/", query, ""))
 
 
 def _checked(field: str, text: object) -> str:

@@ -20,6 +20,10 @@ class AirflowFailException(AirflowException):
     """Fails the task and gives up its remaining retries."""
 
 
+class UnsafeText(AirflowFailException):
+    """Text from whoever started the run would be taken as code. Another try would do the same."""
+
+
 class AirflowSensorTimeout(AirflowException):
     """A sensor ran out of time. It is not retried."""
 

@@ -94,6 +94,11 @@ def get_current_context() -> Context:
     return _current[-1]
 
 
+def attempt_context() -> Context | None:
+    """The attempt's own context, whatever has been laid over it. None if no task is running."""
+    return _current[0] if _current else None
+
+
 @contextmanager
 def current_context(context: Context) -> Iterator[None]:
     _current.append(context)

@@ -22,6 +22,9 @@ class Expansion:
         """What one instance gets, unrendered: as the DAG file wrote it, or else as a reference, which stays data."""
         raise NotImplementedError
 
+    def check_chosen(self, arguments: Mapping[str, Any], context: Context) -> None:
+        """Fails if whoever started the run has chosen which of an operator's arguments these are."""
+
     def check_apart(self, names: Iterable[str], fixed: Iterable[str]) -> None:
         if both := sorted(set(names).intersection(fixed)):
             raise TypeError(f"{', '.join(map(repr, both))} cannot be both fixed by partial() and expanded over")
@@ -62,6 +65,14 @@ class KeywordSets(Expansion):
         if not isinstance(item, XComArg):
             return dict(item)
         return {name: LiteralValue(value) for name, value in self._check(item.resolve(context)).items()}
+
+    def check_chosen(self, arguments: Mapping[str, Any], context: Context) -> None:
+        if all(isinstance(value, LiteralValue) for value in arguments.values()):
+            from kubedag.templating.choices import refuse_chosen_arguments
+
+            refuse_chosen_arguments(
+                {name: value.value for name, value in arguments.items()}, context["dag_run"].outside
+            )
 
     def _check(self, item: object) -> Mapping[str, Any]:
         if not isinstance(item, Mapping) or not all(isinstance(name, str) for name in item):

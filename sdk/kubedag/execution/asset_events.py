@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from kubedag import wire
-from kubedag.channel import Channel
 from kubedag.definitions.arguments import as_moment
 from kubedag.definitions.assets import Asset, AssetAll, AssetAny, SingleAsset, keys_of
 from kubedag.execution.other_runs import SourceRun, at_seconds
@@ -23,7 +23,7 @@ class AssetEvent:
     def __init__(self, event: wire.AssetEvent, known: Mapping[str, Asset]) -> None:
         self.uri = event["asset"]
         self.asset = self.dataset = known.get(self.uri) or Asset(self.uri)
-        self.extra = dict(event.get("extra", {}))
+        self.extra = copy.copy(event.get("extra", {}))
         self.timestamp = at_seconds(event["at"])
         self.keys = {self.uri, *event.get("also", ())}
         """All that it can be asked for by."""
@@ -107,16 +107,16 @@ class EventList(list[AssetEvent]):
 class InletEvents(Mapping[Any, EventList]):
     """Each asset's events are fetched when they are first asked for. A number names an inlet by its position."""
 
-    def __init__(self, inlets: Sequence[Any], dag: DAG, channel: Channel) -> None:
+    def __init__(self, inlets: Sequence[Any], dag: DAG, fetch: Callable[[str], list[wire.AssetEvent]]) -> None:
         self._inlets = inlets
         self._dag = dag
-        self._channel = channel
+        self._fetch = fetch
         self._fetched: dict[str, EventList] = {}
 
     def __getitem__(self, key: SingleAsset | str | int) -> EventList:
         name = keys_of(self._inlets[key] if isinstance(key, int) else key)[0]
         if name not in self._fetched:
-            self._fetched[name] = EventList(read_events(self._channel.events(name), self._dag))
+            self._fetched[name] = EventList(read_events(self._fetch(name), self._dag))
         return self._fetched[name]
 
     def __contains__(self, key: object) -> bool:

@@ -245,9 +245,11 @@ class _Attempt:
         """Rendered last, since a task may put the values for it into its context as it runs."""
         if (ti := self._ti) and ti.map_indexes and (template := ti.context.get("map_index_template")):
             from kubedag.templating.environment import render
+            from kubedag.templating.templater import protected
 
             try:
-                label = render(ti.node.dag.get_template_env(force_sandboxed=True), template, ti.context)
+                env = ti.node.dag.get_template_env(force_sandboxed=True)
+                label = render(env, protected(template, env, ti.dag_run), ti.context)
                 return str(label)[:_LABEL_LIMIT]
             except Exception as error:
                 log.warning("Could not render map_index_template: %s", summarize(error))

@@ -52,7 +52,7 @@ def build_context(ti: TaskInstance) -> Context:
         expanded_ti_count=Deferred(lambda: _siblings(ti)),
         inlets=list(node.inlets),
         outlets=list(node.outlets),
-        inlet_events=Deferred(lambda: _asset_events().InletEvents(node.inlets, node.dag, ti.channel)),
+        inlet_events=Deferred(lambda: _asset_events().InletEvents(node.inlets, node.dag, run.events_of)),
         outlet_events=Deferred(lambda: ti.outlet_events),
         triggering_asset_events=Deferred(lambda: _asset_events().TriggeringEvents(run.consumed_asset_events)),
     )

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from kubedag import wire
 from kubedag.channel import Channel
 from kubedag.definitions.arguments import as_list
 from kubedag.definitions.states import DagRunState, DagRunType, TaskInstanceState
@@ -19,11 +21,14 @@ from kubedag.wire import RETURN_KEY, RunInfo
 if TYPE_CHECKING:
     import uuid
 
+    import jinja2
     import pendulum
 
     from kubedag.definitions.dag import DAG
     from kubedag.execution.asset_events import AssetEvent
     from kubedag.execution.task_instance import TaskInstance
+    from kubedag.templating.guard import Guard
+    from kubedag.templating.outside import Outside
 
 # A state that Airflow has no name for, such as waiting for upstream tasks, is None there.
 STATES = {state.value: state for state in TaskInstanceState}
@@ -129,6 +134,11 @@ class DagRun(InstanceList):
         self._interval = run.get("interval", (run["logical_date"], run["logical_date"]))
         self._events = run.get("events", [])
         self._earlier: dict[bool, EarlierRun | None] = {}
+        self._inlet_events: dict[str, list[wire.AssetEvent]] = {}
+        self.rendered: dict[str, tuple[jinja2.Environment, str]] = {}
+        """The template behind each text that was rendered for a field that is not code."""
+        self._given_conf = run["conf"]
+        self._outside: tuple[int, Outside] | None = None
         self._channel = channel
 
     @cached_property
@@ -181,6 +191,57 @@ class DagRun(InstanceList):
             "DagRun.find queries Airflow's database, and kubedag has none: use dag_run.get_previous_dagrun(), "
             "an ExternalTaskSensor or an asset"
         )
+
+    def events_of(self, asset: str) -> list[wire.AssetEvent]:
+        if asset not in self._inlet_events:
+            self._inlet_events[asset] = self._channel.events(asset)
+        return self._inlet_events[asset]
+
+    @property
+    def has_input(self) -> bool:
+        """False if `outside` is sure to hold only a name, which spares a plain task from looking."""
+        return bool(self._given_conf or self._events) or not self.run_id.replace("-", "").isalnum()
+
+    @property
+    def outside(self) -> Outside:
+        """What the attempt has seen so far that the DAG's author did not write."""
+        fetched = len(self._earlier) + len(self._inlet_events)
+        if self._outside is None or self._outside[0] != fetched:
+            from kubedag.templating.outside import Outside
+
+            others: list[Any] = [run.run_id for run in (self, *self._earlier.values()) if run]
+            for event in chain(self._events, *self._inlet_events.values()):
+                extra = event.get("extra", {})
+                others += [event["source"]["run_id"]] if "source" in event else [extra]
+            self._outside = fetched, Outside(self._given_conf, self.ti.task.params, others)
+        return self._outside[1]
+
+    @cached_property
+    def guard(self) -> Guard:
+        from kubedag.templating.guard import Guard
+
+        return Guard()
+
+    def with_stand_ins(self, conf: dict[str, Any], stand_in: Callable[..., Any]) -> DagRun:
+        """A twin in which everything that `outside` lists is replaced."""
+
+        def of_run(run: Any) -> Any:
+            if twin := copy.copy(run):
+                twin.run_id = stand_in(run.run_id)
+            return twin
+
+        def of_event(event: Any) -> Any:
+            if "source" in event:
+                return event | {"source": event["source"] | {"run_id": stand_in(event["source"]["run_id"])}}
+            return event | {"extra": stand_in(event.get("extra", {}), is_expected=True)}
+
+        twin: DagRun = of_run(self)
+        twin.conf = conf
+        twin._earlier = {key: of_run(run) for key, run in self._earlier.items()}
+        twin._events = list(map(of_event, self._events))
+        twin._inlet_events = {asset: list(map(of_event, events)) for asset, events in self._inlet_events.items()}
+        vars(twin).pop("consumed_asset_events", None)
+        return twin
 
     def get_dag(self) -> DAG:
         return self.dag

@@ -12,6 +12,7 @@ from kubedag.definitions.operator import BaseOperator
 from kubedag.exceptions import AirflowException, AirflowSkipException
 from kubedag.operators.process import Exit, run_process
 from kubedag.operators.python import FunctionOperator
+from kubedag.templating.choices import refuse_chosen_variables
 
 
 class BashOperator(BaseOperator):
@@ -70,6 +71,7 @@ class BashFunctionOperator(FunctionOperator, BashOperator):
         if not isinstance(script, str) or not script.strip():
             raise TypeError(f"A @task.bash function must return a script as text, not {script!r}")
         self.template_ext = BashOperator.template_ext
+        self.bash_command = script
         self.bash_command = self.render_template(script, context)
         return super().execute(context)
 
@@ -83,6 +85,7 @@ def run_bash(script: object, env: Mapping[str, str], cwd: str | None, encoding: 
 
 def environment(given: Mapping[str, Any] | None, *, inherit: bool) -> dict[str, str]:
     """Values other than text are written as JSON. The variables that describe the task are always there."""
+    refuse_chosen_variables(given or {})
     keep_all = inherit or given is None
     inherited = {name: value for name, value in os.environ.items() if keep_all or name.startswith("AIRFLOW_CTX_")}
     return inherited | {name: as_text(value) for name, value in (given or {}).items()}

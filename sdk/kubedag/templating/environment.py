@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from jinja2.nativetypes import NativeEnvironment
 from jinja2.sandbox import SandboxedEnvironment, is_internal_attribute
 
 from kubedag.templating.dates import FORMATS
+from kubedag.templating.marks import quote
 
 if TYPE_CHECKING:
     from kubedag.definitions.dag import DAG
@@ -31,6 +32,7 @@ def environment(dag: DAG | None, *, native: bool) -> jinja2.Environment:
         options.update(dag.jinja_environment_kwargs or {})
     env = (NativeEnvironment if native else _TextEnvironment)(**options)
     env.filters.update({name: _date_filter(form) for name, form in FORMATS.items()})
+    env.filters.update(quote=quote, trusted=lambda value: value)
     if dag is not None:
         env.globals.update(dag.user_defined_macros or {})
         env.filters.update(dag.user_defined_filters or {})
@@ -47,12 +49,20 @@ def read_template(env: jinja2.Environment, name: str) -> str:
 
 def render(env: jinja2.Environment, source: str, context: MutableMapping[str, Any]) -> Any:
     template = env.from_string(source)
-    # `Template.render` would copy the context, and so compute every value in it.
-    names: Any = ChainMap(context, template.globals)
     try:
-        result = env.concat(template.root_render_func(template.new_context(names, shared=True)))
+        return joined(env, pieces_of(template, context))
     except Exception:
         env.handle_exception()
+
+
+def pieces_of(template: jinja2.Template, context: MutableMapping[str, Any]) -> Iterator[Any]:
+    # `Template.render` would copy the context, and so compute every value in it.
+    names: Any = ChainMap(context, template.globals)
+    return template.root_render_func(template.new_context(names, shared=True))
+
+
+def joined(env: jinja2.Environment, pieces: Iterable[Any]) -> Any:
+    result = env.concat(pieces)
     if isinstance(result, jinja2.Undefined):
         return str(result)  # A native template hands over an undefined name, which must fail as it does in text.
     return result

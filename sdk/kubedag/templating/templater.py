@@ -5,9 +5,12 @@ from __future__ import annotations
 import ast
 import contextlib
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from kubedag.definitions.context import attempt_context
 from kubedag.definitions.nesting import rebuild
 from kubedag.definitions.references import XComArg
 
@@ -16,9 +19,37 @@ if TYPE_CHECKING:
 
     from kubedag.definitions.context import Context
     from kubedag.definitions.dag import DAG
+    from kubedag.execution.dag_run import DagRun
+    from kubedag.templating.outside import StandIns
 
 _MARKER = re.compile(r"\{[{%#]")
 _LINE_END = re.compile(r"\r\n?")
+
+
+class _Field:
+    """The field that is being rendered."""
+
+    def __init__(self, owner: Any, name: str) -> None:
+        self.owner = owner
+        self.name = name
+        self.is_guarded = False
+        """Text from outside may be in it, so it is to be judged."""
+
+    def code(self) -> list[tuple[list[str], str]]:
+        from kubedag.templating.languages import code_in
+
+        return list(code_in(self.owner, self.name))
+
+    def stand_ins(self, run: DagRun, source: str = "") -> StandIns | None:
+        if not (self.name in getattr(self.owner, "traced_fields", ()) or self.code()):
+            return None
+        has_own_code = bool(run.dag.user_defined_filters or run.dag.user_defined_macros)
+        found = run.outside.stand_ins(source, may_decode=has_own_code)
+        self.is_guarded |= found is not None
+        return found
+
+
+_field: ContextVar[_Field | None] = ContextVar("field", default=None)
 
 
 class Templater:
@@ -26,6 +57,9 @@ class Templater:
     template_ext: Sequence[str] = ()
     """Text that ends in one of these names a template file."""
     render_template_as_native_obj: bool | None = None
+
+    traced_fields: Collection[str] = ()
+    """Fields that are not code as a whole, in which the operator itself judges the text from outside."""
 
     _verbatim: Mapping[int, str] = {}
     """Text, by identity, that came from a reference. It is data, however much it looks like a template."""
@@ -58,15 +92,27 @@ class Templater:
     ) -> Any:
         def render(item: Any) -> Any:
             if isinstance(item, XComArg):
-                return item.resolve(context)
-            if isinstance(item, str) and id(item) not in self._verbatim:
-                return self._render_text(item, context, jinja_env)
+                return _noted(item.resolve(context))
+            if isinstance(item, str):
+                return _noted(item) if id(item) in self._verbatim else self._render_text(item, context, jinja_env)
             return item
 
+        # Some operators render a field only as they execute, and do not say which it is.
+        names = () if _field.get() else (name for name, value in vars(self).items() if value is content)
+        for field in [_Field(self, name) for name in names]:
+            if field.code():
+                return _judged(field, lambda: rebuild(content, render))
         return rebuild(content, render)
 
     def names_file(self, value: object) -> bool:
-        return isinstance(value, str) and value.endswith(tuple(self.template_ext)) and id(value) not in self._verbatim
+        endings = tuple(self.template_ext)
+        if not isinstance(value, str) or not value.endswith(endings) or id(value) in self._verbatim:
+            return False
+        if (run := running()) and any(text.strip().endswith(endings) for text in run.outside.texts):
+            from kubedag.templating.second_hand import chose_file
+
+            return not chose_file(value, run)
+        return True
 
     def _do_render_template_fields(
         self,
@@ -82,7 +128,7 @@ class Templater:
                 raise AttributeError(f"{type(parent).__name__} lists {name!r} in template_fields, but never sets it")
             value = getattr(parent, name)
             try:
-                rendered = self.render_template(value, context, jinja_env)
+                rendered = _judged(_Field(parent, name), partial(self.render_template, value, context, jinja_env))
             except Exception as error:
                 error.add_note(f"while rendering {name}")
                 raise
@@ -110,7 +156,56 @@ class Templater:
         from kubedag.templating.environment import read_template, render
 
         env = env or self.get_template_env()
-        return render(env, read_template(env, text) if self.names_file(text) else text, context)
+        run, field = running(), _field.get()
+        source = read_template(env, text) if self.names_file(text) else protected(text, env, run)
+        if run is None or field is None:
+            return render(env, source, context)
+        if not (stand_ins := field.stand_ins(run, source)):
+            value = render(env, source, context)
+            # The template may have fetched more, such as the events of an inlet.
+            if not (stand_ins := field.stand_ins(run, source)):
+                if isinstance(value, str):
+                    run.rendered[value] = env, source
+                return value
+        return run.guard.render(env, source, context, stand_ins, run)
+
+
+def running() -> DagRun | None:
+    context = attempt_context()
+    return getattr(context.get("ti"), "dag_run", None) if context else None
+
+
+def protected(source: str, env: jinja2.Environment, run: DagRun | None) -> str:
+    """The template, in a form in which no text from outside is read as Jinja."""
+    if run is None or not run.outside.unplain:
+        return source
+    from kubedag.templating.second_hand import protect
+
+    return protect(source, env, run)
+
+
+def _judged(field: _Field, render: Callable[[], Any]) -> Any:
+    token = _field.set(field)
+    try:
+        rendered = render()
+    finally:
+        _field.reset(token)
+    if field.is_guarded and (run := running()):
+        for keys, language in field.code():
+            part = rendered
+            for key in keys:
+                part = part.get(key) if isinstance(part, Mapping) else None
+            has_parameters = bool(getattr(field.owner, "parameters", None))
+            run.guard.check_field(".".join([field.name, *keys]), part, language, has_parameters=has_parameters)
+    return rendered
+
+
+def _noted(value: Any) -> Any:
+    """The value of a reference is not rendered, but it may itself be text from outside."""
+    field, run = _field.get(), running()
+    if field and run and run.has_input and (stand_ins := field.stand_ins(run)):
+        run.guard.note_reference(value, stand_ins)
+    return value
 
 
 def _without_jinja(text: str, *, native: bool) -> Any:

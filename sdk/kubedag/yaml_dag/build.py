@@ -12,7 +12,11 @@ from kubedag.yaml_dag.task import YamlTask
 
 def build_dag(dag_id: str, spec: Mapping[str, Any]) -> DAG:
     params = {
-        each["name"]: Param(NOTSET if each.get("required") else each.get("default"), each.get("description"))
+        each["name"]: Param(
+            NOTSET if each.get("required") else each.get("default"),
+            each.get("description"),
+            schema=each.get("schema", {}),
+        )
         for each in spec.get("params", ())
     }
     dag = DAG(

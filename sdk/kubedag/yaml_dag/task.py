@@ -57,7 +57,9 @@ class YamlTask(TaskNode):
     def operator_for_attempt(self, context: Context, position: int | None) -> BaseOperator:
         args = self.references.arguments(self.spec.get("args", {}))
         if self.expansion is not None and position is not None:
-            args |= self.expansion.arguments(context, position)
+            args |= (own := self.expansion.arguments(context, position))
+            if "operator" in self.spec:
+                self.expansion.check_chosen(own, context)
         operator_class, arguments = self._recipe(args)
         sensor = _renamed(self.spec.get("sensor") or {}, _SENSOR)
         operator = operator_class.standing_for(self, arguments | sensor, context)

@@ -1,7 +1,8 @@
 """The `kubedag` command: gathers the verbs, and turns errors into exit statuses."""
 
 import sys
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -45,6 +46,8 @@ def kubedag(
 
 
 def main() -> None:
+    # A terminal that lacks a character is no reason to lose a result.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app()
     except (BadInput, Trouble) as error:

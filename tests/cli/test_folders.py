@@ -130,6 +130,11 @@ def test_a_dag_that_another_file_imports_counts_once_and_namesakes_hold_back_no_
     assert (done.returncode, done.stderr.count("would both be named 'c'")) == (1, 2)
 
 
+def test_a_terminal_without_accents_still_gets_the_result(write):
+    path = write("from kubedag import DAG, task\nwith DAG('d'):\n    task(task_id='a')(lambda: 'café')()\n")
+    assert kubedag("run", path, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout == 'a = "caf\\xe9"\n'
+
+
 def test_a_runner_that_builds_other_tasks_says_so(write, tmp_path):
     source = (
         "import os\nfrom kubedag import DAG, task\nwith DAG('d'):\n    task(task_id=os.environ['ID'])(lambda: 1)()\n"

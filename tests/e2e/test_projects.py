@@ -2,18 +2,23 @@
 
 import json
 import random
+import re
+
+import yaml
 
 from tests.cli.projects import GATHERED, SHOP, lay_out, wheel
-from tests.support import Report
+from tests.e2e.dags import unique
+from tests.e2e.kubectl import run
+from tests.support import ROOT, Report
 
-WITH_A_PACKAGE = """
-    import os
-    import shop_prices
+WITH_PACKAGES = """
+    import in_image
+    import on_demand
     from airflow import DAG
     from airflow.decorators import task
 
-    with DAG("priced", requirements=["--no-index", "../wheels/shop_prices-1.0-py3-none-any.whl"]):
-        task(task_id=f"as_{os.getuid()}")(lambda: shop_prices.VALUE)()
+    with DAG("priced", requirements=["--no-index", "../wheels/on_demand-1.0-py3-none-any.whl"]):
+        task(task_id="price")(lambda: [in_image.VALUE + on_demand.VALUE, __file__.startswith("/shop/")])()
 """
 
 
@@ -33,11 +38,24 @@ def test_a_large_project_is_uploaded_once_and_runs_from_its_bundle(kubedag, kube
     kubectl("delete", "dags", "report", "load-east", "load-west")
 
 
-def test_files_load_in_the_image_with_their_requirements(kubedag, tmp_path):
-    wheels = {f"wheels/{name}": data for name, data in wheel("shop_prices").items()}
-    broken = {"dags/broken.py": "from airflow import DAG\nimport no_such_package\n"}
-    shop = lay_out(tmp_path, SHOP | wheels | broken | {"dags/priced.py": WITH_A_PACKAGE})
-    checked = kubedag("check", shop, "--parse-in-image", "--json")
+def documented_dockerfile(images):
+    shown = re.search(r"```dockerfile\nFROM \S+\n(.*?)```", (ROOT / "docs/packages.md").read_text(), re.DOTALL)[1]
+    tag = yaml.safe_load(images.read_text())["runner"]["image"]["tag"]
+    return f"FROM localhost/kubedag-runner:{tag}\nCOPY . /shop\n{shown}"
+
+
+def test_files_load_in_an_image_whose_packages_this_machine_lacks(kubedag, cluster, images, tmp_path):
+    files = {f"wheels/{name}": data for name, data in (wheel("in_image") | wheel("on_demand")).items()} | {
+        "dags/broken.py": "from airflow import DAG\nimport no_such_package\n",
+        "dags/priced.py": WITH_PACKAGES,
+        "requirements.txt": "--no-index\n--find-links /shop/wheels\nin_image\n",
+        "Dockerfile": documented_dockerfile(images),
+    }
+    shop = lay_out(tmp_path, SHOP | files)
+    run(cluster, "build", image := f"localhost/{unique('shop')}:1", shop)
+    flags = (f"--image={image}", "--parse-in-image", "--json")
+
+    checked = kubedag("check", shop, *flags)
     assert checked.returncode == 1 and checked.stdout, checked.stderr
     found = {
         file["path"].rpartition("/")[2]: [*file["dags"], *((each["kind"], each["line"]) for each in file["problems"])]
@@ -49,5 +67,6 @@ def test_files_load_in_the_image_with_their_requirements(kubedag, tmp_path):
         "priced.py": ["priced"],
         "rapport café.py": ["report"],
     }, checked.stdout
-    ran = kubedag("run", shop / "dags/priced.py", "--cluster", "--parse-in-image", "--json")
-    assert Report(ran).value("as_10001") == 7
+    assert Report(kubedag("run", shop / "dags/priced.py", "--cluster", *flags)).value("price") == [14, False]
+    from_the_image = kubedag("run", shop, "--dag=priced", "--cluster", "--code-in-image=/shop", *flags)
+    assert Report(from_the_image).value("price") == [14, True]

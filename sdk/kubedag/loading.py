@@ -109,6 +109,8 @@ def _move_in(layout: Layout) -> None:
 def _execute(path: Path, layout: Layout) -> dict[str, object]:
     # Compiled afresh: cached bytecode would litter the user's folder, and miss an edit made within the same second.
     source = path.read_bytes()
+    if b"\0" in source:
+        raise SyntaxError("The file holds null bytes. If it is saved as UTF-16, save it as UTF-8")
     code = compile(source, str(path), "exec", dont_inherit=True)
     folders = layout.import_folders(path)
     _add_folders([str(folder) for folder in folders])

@@ -44,6 +44,8 @@ FILES = {
         "def a(model: DagModel):\n    settings.Session().query(DagModel)\n@provide_session\ndef b(session): ...",
         [("unsupported", 6, "DagModel"), ("unsupported", 6, "Session"), ("unsupported", 7, "provide_session")],
     ),
+    "environment": ("import os\nos.environ['SHOP_REGION']", [("missing-setting", 3, "variable SHOP_REGION")]),
+    "finds_runs": ("from airflow.models import DagRun\nf = lambda: DagRun.find()", [("unsupported", 3, "DagRun.find")]),
     "timetable": (
         "from airflow.timetables.base import Timetable\nclass Own(Timetable): ...\ndag = DAG('own', schedule=Own())",
         [("unsupported", 4, "timetable class Own")],

@@ -130,6 +130,21 @@ def test_a_dag_that_another_file_imports_counts_once_and_namesakes_hold_back_no_
     assert (done.returncode, done.stderr.count("would both be named 'c'")) == (1, 2)
 
 
+def test_a_file_that_is_missing_or_not_utf_8_is_named(tmp_path):
+    source = """
+        from kubedag import DAG, BashOperator
+
+        with DAG("d"):
+            for name in ("latin.sh", "gone.sh"):
+                BashOperator(task_id=name, bash_command=name)
+    """
+    lay_out(tmp_path, {"d.py": source, "latin.sh": "echo café".encode("latin-1"), "wide.py": source.encode("utf-16")})
+    checked = kubedag("check", ".", cwd=tmp_path)
+    assert "wide.py: SyntaxError: The file holds null bytes. If it is saved as UTF-16" in checked.stdout
+    assert "there is no template file 'gone.sh'" in checked.stderr
+    assert "The template file 'latin.sh' is not saved as UTF-8" in kubedag("run", tmp_path / "d.py").stderr
+
+
 def test_a_terminal_without_accents_still_gets_the_result(write):
     path = write("from kubedag import DAG, task\nwith DAG('d'):\n    task(task_id='a')(lambda: 'café')()\n")
     assert kubedag("run", path, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout == 'a = "caf\\xe9"\n'

@@ -193,6 +193,9 @@ def _described(dag: DAG, watch: "_Watch | None") -> ParsedDag:
         found["sure"] = sorted(str(path) for path in sure if watch.is_own(path))
         found["likely"] = sorted(str(path) for path in {*needs.likely, *packages} - sure if watch.is_own(path))
         found["open_ended"] = needs.open_ended
+        found["warnings"] += (
+            f"there is no template file {name[-200:]!r} in the project" for name in sorted(needs.absent)
+        )
         for path in sorted(each for each in sure | needs.likely if each.exists() and not watch.is_own(each)):
             found["warnings"].append(f"{path} is outside the project, so it must be in the image")
     return found

@@ -1,7 +1,9 @@
 """What is wrong with a file, sorted by what the user must do about it."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from traceback import walk_tb
 from typing import Final, Literal
 
 from kubedag.setting_names import CONNECTION, VARIABLE, name_of
@@ -81,7 +83,14 @@ def classified(error: BaseException) -> Problem | None:
             return missing_setting("Variable", error.key)
         case ConnectionNotFound():
             return missing_setting("Connection", error.conn_id)
+        case KeyError(args=[str(name)]) if _is_from_the_environment(error):
+            message = f"Needs the environment variable {name} while it loads. Set it here, and in the tasks' `env`"
+            return Problem(message, kind="missing-setting", about=name)
     return None
+
+
+def _is_from_the_environment(error: KeyError) -> bool:
+    return any(frame.f_code is os.environ.__getitem__.__code__ for frame, _ in walk_tb(error.__traceback__))
 
 
 def missing_package(module: str) -> Problem:

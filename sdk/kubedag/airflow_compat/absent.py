@@ -15,7 +15,7 @@ _REASONS = {
         "models.base models.Base models.DagModel models.dag.DagModel models.DagTag models.dag.DagTag models.Log "
         "models.log models.Pool models.pool models.SlaMiss models.slamiss models.TaskFail models.taskfail "
         "models.TaskReschedule models.taskreschedule models.XComModel models.xcom.XComModel models.serialized_dag "
-        "models.renderedtifields models.asset"
+        "models.renderedtifields models.asset models.DagRun.find models.dagrun.DagRun.find"
     ),
     _SERVER: "api api_connexion api_fastapi auth cli dag_processing executors jobs security serialization www",
     "use `kubedag clear`, or create a DAGAction": "models.taskinstance.clear_task_instances",

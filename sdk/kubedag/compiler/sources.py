@@ -37,6 +37,8 @@ class Needs:
     """Files and folders that its code names."""
     open_ended: bool = False
     """Whether its code may work out the names of others as it runs."""
+    absent: set[str] = field(default_factory=set)
+    """The template files that it names, and that are not there."""
 
 
 def needs_of(dag: DAG, loaded: Iterable[Path] = (), added: Iterable[Path] = ()) -> Needs:
@@ -245,12 +247,18 @@ def _templates(dag: DAG, needs: Needs) -> set[Path]:
     found: set[Path] = set()
     for name in pending:
         needs.open_ended |= name is None
-        # `os.path.isfile`, unlike `Path.is_file`, takes a script too long to be a name as simply no file.
-        file = next(filter(os.path.isfile, (_tidy(f"{base}/{name}") for base in dag.template_folders)), None)
-        if name and file and file not in found:
+        file = _template_file(name, dag)
+        if name and not file:
+            needs.absent.add(name)
+        elif name and file and file not in found:
             found.add(file)
             pending += _included_by(file.read_text(encoding="utf-8-sig", errors="replace"), dag)
     return found
+
+
+def _template_file(name: str | None, dag: DAG) -> Path | None:
+    # `os.path.isfile`, unlike `Path.is_file`, takes a script too long to be a name as simply no file.
+    return next(filter(os.path.isfile, (_tidy(f"{base}/{name}") for base in dag.template_folders)), None)
 
 
 def _named_templates(dag: DAG) -> Iterator[str | None]:
@@ -258,12 +266,16 @@ def _named_templates(dag: DAG) -> Iterator[str | None]:
         sources = task.expansion.sources if task.expansion else []
         written = [list(source.written) for source in sources if isinstance(source, Collection)]
         endings = tuple(task.template_ext)
-        if task.operator_name == "@task.bash":
-            # The function gives its script only when it runs, but a file's name is likely among its constants.
-            written.append(list(vars(task)["python_callable"].__code__.co_consts))
-            endings = (".sh", ".bash")
         if endings and len(written) < len(sources):
             yield None
+        if task.operator_name == "@task.bash":
+            # The function gives its script only when it runs, but a file's name is likely among its constants.
+            texts = (each for each in vars(task)["python_callable"].__code__.co_consts if isinstance(each, str))
+            for text in texts:
+                yield from filter(
+                    lambda name: _template_file(name, dag),
+                    [text] if text.endswith((".sh", ".bash")) else _included_by(text, dag),
+                )
         for text in contents([task.templated_values(), written]):
             if isinstance(text, str):
                 yield from [text] if text.endswith(endings) else _included_by(text, dag)

@@ -42,6 +42,8 @@ def environment(dag: DAG | None, *, native: bool) -> jinja2.Environment:
 def read_template(env: jinja2.Environment, name: str) -> str:
     try:
         return (env.loader or jinja2.DictLoader({})).get_source(env, name)[0]
+    except UnicodeError:
+        raise ValueError(f"The template file {name!r} is not saved as UTF-8") from None
     except jinja2.TemplateNotFound as error:
         error.add_note("Its ending makes it the name of a template file. If it is none, wrap it in literal().")
         raise

@@ -1,5 +1,6 @@
 """Runs each job in a fork of its own, so that what one imports, changes or breaks reaches no other."""
 
+import gc
 import json
 import os
 import signal
@@ -26,6 +27,7 @@ def in_forks(jobs: Iterable[Callable[[], Any]]) -> Iterator[Any]:
             file = tempfile.TemporaryFile("w+")  # noqa: SIM115 - closed once its result is read
             sys.stdout.flush()
             sys.stderr.flush()
+            gc.freeze()  # Or a collection in the fork would copy every page.
             if (child := os.fork()) == 0:
                 _carry_out(job, file)
             running.append((child, file))

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import gc
 import importlib
 import os
 import re
@@ -97,7 +96,6 @@ def _parse_many(jobs: list[Job], depth: Depth, seconds: float) -> list[Parsed]:
         with contextlib.suppress(Exception):  # The fork meets the same error, and reports it.
             if depth != "graph":
                 written_needs(job.file, job.layout)
-        gc.freeze()
         return partial(_parse, job, depth, seconds)
 
     results = []

@@ -9,7 +9,7 @@ import pytest
 from kubedag_controller.cluster import pod_status
 from kubedag_controller.cluster.api import Unreachable
 from kubedag_controller.cluster.container_log import ContainerLog
-from kubedag_controller.cluster.container_manifest import container_manifest, container_name, order_from_spec
+from kubedag_controller.cluster.container_manifest import container_manifest, container_name, order_from_spec, who_runs
 from kubedag_controller.cluster.pod_manifest import pod_manifest
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.engine.launching import launch_of
@@ -110,6 +110,11 @@ def test_root_gets_a_containers_usual_rights(how):
     spec = ordered(**how)["spec"]
     assert "runAsNonRoot" not in spec["securityContext"]
     assert spec["containers"][0]["securityContext"].keys() <= {"privileged"}
+
+
+def test_what_one_pod_showed_of_an_image_does_not_hold_for_a_pod_that_names_its_user():
+    assert who_runs(ordered()) == who_runs(ordered({"args": ["other"]}))
+    assert who_runs(ordered()) != who_runs(ordered(securityContext={"runAsUser": 1000}))
 
 
 def test_an_order_cannot_leave_its_namespace_or_its_run():

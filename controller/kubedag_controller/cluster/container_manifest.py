@@ -84,6 +84,13 @@ def container_manifest(
     return pod
 
 
+def who_runs(pod: Body) -> str:
+    """Equal for Pods that would run as the same users."""
+    spec = pod["spec"]
+    parts = (spec, *spec.get("initContainers", ()), *spec["containers"])
+    return json.dumps([(each.get("image"), each.get("securityContext", {}).get("runAsUser")) for each in parts])
+
+
 def _ordered(pod: Body) -> Body:
     """An order as a layer that means what it would in a Pod of its own."""
     spec = pod["spec"]

@@ -19,7 +19,7 @@ from kubedag_controller.cluster import labels, pod_status
 from kubedag_controller.cluster.api import Body, Kube, Listing, Refused, Unreachable, path
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.cluster.container import UNUSABLE_ORDER, Container
-from kubedag_controller.cluster.container_manifest import container_manifest, container_name
+from kubedag_controller.cluster.container_manifest import container_manifest, container_name, who_runs
 from kubedag_controller.cluster.pod_manifest import CONTAINER, pod_manifest, pod_name
 from kubedag_controller.engine.instance import Instance
 from kubedag_controller.engine.launching import launch_of
@@ -59,7 +59,7 @@ class PodLauncher:
         self._conductor = conductor
         self._background = background
         self._pods: dict[_Key, _Pod] = {}
-        self._root_images: WeakKeyDictionary[Run, set[str]] = WeakKeyDictionary()
+        self._needing_root: WeakKeyDictionary[Run, set[str]] = WeakKeyDictionary()
         """What a run has found out, so that a wide map does not make each Pod twice."""
 
     def name(self, run: Run, instance: Instance) -> str:
@@ -98,7 +98,7 @@ class PodLauncher:
         run = worker.live.run
         try:
             build = partial(container_manifest, worker.name, run, instance, self._config, order=await container.order())
-            if _images(build(launch=container.launch)) in self._root_images.get(run, ()):
+            if who_runs(build(launch=container.launch)) in self._needing_root.get(run, ()):
                 container.launch = container.launch | {"as_root": True}
             return build(launch=container.launch)
         except UNUSABLE_ORDER as error:
@@ -108,7 +108,7 @@ class PodLauncher:
     async def _follow(self, worker: Worker, container: Container) -> None:
         def note_root() -> None:
             assert container.body
-            self._root_images.setdefault(worker.live.run, set()).add(_images(container.body))
+            self._needing_root.setdefault(worker.live.run, set()).add(who_runs(container.body))
 
         await container.follow(note_root)
 
@@ -271,11 +271,6 @@ class PodLauncher:
 
 def _key(worker: Worker) -> _Key:
     return worker.live.run.header.namespace, worker.name
-
-
-def _images(pod: Body) -> str:
-    spec = pod["spec"]
-    return " ".join(str(each.get("image")) for each in (*spec.get("initContainers", ()), *spec["containers"]))
 
 
 def _note(worker: Worker, waiting_for: str | None) -> None:

@@ -14,6 +14,8 @@ from kubedag.wire import MAX_OBJECT, PROTOCOL, SMALL_READ, upload_headers
 T = TypeVar("T")
 
 _TIMEOUT: Final = 60
+# A connection that is begun while a Service changes its Pod may never be answered, though the next one would be.
+_CONNECT_TIMEOUT: Final = 5
 # More than the controller lets an idle worker wait, and no more than it takes to replace a frozen leader.
 _EXCHANGE_TIMEOUT: Final = 15
 _BUCKET_PATIENCE: Final = 600
@@ -119,9 +121,10 @@ class Client:
         if (connection := self._connections.get(parts.netloc)) is None:
             connection = self._connections[parts.netloc] = self._connect(url)
         try:
-            connection.timeout = timeout = _EXCHANGE_TIMEOUT if parts.path.endswith("/exchange") else _TIMEOUT
-            if connection.sock:
-                connection.sock.settimeout(timeout)
+            if connection.sock is None:
+                connection.timeout = _CONNECT_TIMEOUT
+                connection.connect()
+            connection.sock.settimeout(_EXCHANGE_TIMEOUT if parts.path.endswith("/exchange") else _TIMEOUT)
             connection.request(method, f"{parts.path}?{parts.query}".removesuffix("?"), body, headers)
             response = connection.getresponse()
             return response.status, response.read()

@@ -11,6 +11,7 @@ from kubedag_controller.catalog.catalog import Catalogs
 from kubedag_controller.catalog.history import date_key
 from kubedag_controller.catalog.retention import expired
 from kubedag_controller.catalog.scheduler import Scheduler, last_tick
+from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.problems import parse
 from kubedag_controller.resources.schedule import Scheduling
 from kubedag_controller.schedule import timetable_of
@@ -57,7 +58,7 @@ class World:
         self.orders.setdefault(order["name"], order)
         if self.may_crash():
             raise Crash
-        date = order["spec"].get("logicalDate") or self.now.isoformat()
+        date = (parse(RunSpec, order["spec"]).logical_date or self.now).isoformat()
         self.catalog.history.put(order["name"], record(order["name"], date, self.state))
 
     async def advance(self, spec, **later):

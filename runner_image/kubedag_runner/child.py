@@ -20,12 +20,12 @@ from kubedag_runner.code import Code
 
 
 def run_child(
-    client: Client, code: Code, assignment: Assignment, scratch: Path | None, log: int, pipe: int
+    client: Client, code: Code, assignment: Assignment, scratch: Path | None, log: int, pipe: int, nudges: int
 ) -> NoReturn:
     status = 1
     try:
         _detach(log, scratch)
-        _attempt(client, code, assignment, pipe)
+        _attempt(client, code, assignment, pipe, nudges)
         atexit._run_exitfuncs()
         status = 0
     except BaseException:
@@ -62,7 +62,7 @@ def _detach(log: int, scratch: Path | None) -> None:
             os.chdir(scratch)
 
 
-def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int) -> None:
+def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int, nudges: int) -> None:
     # Imports make many objects and no garbage.
     gc.disable()
     from kubedag.execution import run_attempt
@@ -81,4 +81,4 @@ def _attempt(client: Client, code: Code, assignment: Assignment, pipe: int) -> N
         channel = AttemptChannel(client, assignment, tell, code.nearby)
         # Around the import too, since a DAG file may read Variables.
         with written_to(channel), reporting_secrets(lambda secret: tell({"secret": secret})):
-            run_attempt(code.load, code.run, assignment, channel)
+            run_attempt(code.load, code.run, assignment, channel, await_nudge=lambda: bool(os.read(nudges, 1)))

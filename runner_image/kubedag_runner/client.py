@@ -19,6 +19,10 @@ _CONNECT_TIMEOUT: Final = 5
 # More than the controller lets an idle worker wait, and no more than it takes to replace a frozen leader.
 _EXCHANGE_TIMEOUT: Final = 15
 _BUCKET_PATIENCE: Final = 600
+# A kubelet that was away replaces an expired token within about a minute of its return.
+_TOKEN_PATIENCE: Final = 120
+# A socket's timeout is for the whole of one send, however steadily that goes.
+_SEND_BYTES: Final = 2**20
 
 
 class Dismissed(Exception):
@@ -30,6 +34,10 @@ class Refused(Exception):
 
 
 class _TryAgain(Exception):
+    pass
+
+
+class _BadToken(_TryAgain):
     pass
 
 
@@ -75,14 +83,16 @@ class Client:
         """Gives the object's name, in which `{md5}` is filled in."""
         import hashlib
 
-        size = sum(memoryview(part).nbytes for part in parts)
+        views = [memoryview(part).cast("B") for part in parts if memoryview(part).nbytes]
+        size = sum(map(len, views))
         if size > MAX_OBJECT:
             raise Refused(f"a value may take up to 5 GiB, and this one takes {size / 2**30:.1f} GiB")
         digest = hashlib.md5(usedforsecurity=False)
         for part in parts:
             digest.update(part)
         name = name.format(md5=(md5 := digest.hexdigest()))
-        self._bucket("PUT", name, {"Content-Length": str(size), **upload_headers(md5)}, parts, md5=md5)
+        pieces = [view[at : at + _SEND_BYTES] for view in views for at in range(0, len(view), _SEND_BYTES)]
+        self._bucket("PUT", name, {"Content-Length": str(size), **upload_headers(md5)}, pieces, md5=md5)
         return name
 
     def bundle(self) -> bytes:
@@ -97,7 +107,7 @@ class Client:
             status, reply = self._request("POST", f"{self._url}/runner/v{PROTOCOL}/{name}", headers, data)
             if status == 200:
                 return reply
-            kind = Dismissed if status == 410 else _TryAgain if status >= 500 or status == 429 else Refused
+            kind = {401: _BadToken, 410: Dismissed, 429: _TryAgain}.get(status, _TryAgain if status >= 500 else Refused)
             raise kind(f"the controller answered {status}: {reply[:500].decode(errors='replace')}")
 
         return self._persist(once, self._patience)
@@ -111,7 +121,9 @@ class Client:
             status, reply = self._request(method, sign()["url"], headers, body)
             if status in (200, 206):
                 return reply
-            kind = _TryAgain if status >= 500 or status in (408, 409, 429) else Refused
+            # A URL also expires with the temporary credentials that signed it. The next try gets a new one.
+            has_expired = status in (400, 403) and b"expired" in reply.lower()
+            kind = _TryAgain if status >= 500 or status in (408, 409, 429) or has_expired else Refused
             raise kind(f"the bucket answered {status} for {name}: {reply[:500].decode(errors='replace')}")
 
         return self._persist(once, min(self._patience, _BUCKET_PATIENCE))
@@ -145,15 +157,17 @@ class Client:
         return http.client.HTTPSConnection(parts.netloc, context=ssl.create_default_context(cadata=authority))
 
     def _persist(self, once: Callable[[], T], patience: float) -> T:
-        began, pause, told = time.monotonic(), 0.0, False
+        # From the first failure of each kind, so that a long transfer or outage does not use up the patience.
+        began: dict[type, float] = {}
+        pause, told = 0.0, False
         while True:
             try:
                 return once()
             except _TryAgain as error:
                 # A new connection may reach another replica, or the new leader.
                 self.close()
-                waited = time.monotonic() - began
-                if waited > patience:
+                waited = time.monotonic() - began.setdefault(type(error), time.monotonic())
+                if waited > patience or (isinstance(error, _BadToken) and waited > _TOKEN_PATIENCE):
                     raise Refused(f"{error} (gave up after {waited:.0f} s)") from error
                 if waited > 5 and not told:
                     told = True

@@ -7,13 +7,21 @@ import threading
 import time
 from typing import Final
 
-from kubedag.wire import Assignment, Result
+from kubedag.wire import LOG_HEADING, Assignment, Result
 from kubedag_runner.client import Client, Dismissed, Refused
 from kubedag_runner.sieve import Sieve
 
 CHUNK_BYTES: Final = 2**20
 # When this many wait for the bucket, the task waits too, so memory stays bounded.
-_MAX_WAITING: Final = 32
+_MAX_WAITING: Final = 8
+_HURRIED_SECONDS: Final = 0.2
+
+
+def _echo(data: bytes) -> None:
+    """The container's output is what `kubectl logs` shows, and where the controller finds a killed runner's log."""
+    with contextlib.suppress(OSError):
+        while data:
+            data = data[os.write(1, data) :]
 
 
 class Log:
@@ -24,10 +32,22 @@ class Log:
         self._buffer = bytearray()
         self._sieve = Sieve()
         self._chunks = 0
-        self._waiting: queue.Queue[tuple[str, bytes] | None] = queue.Queue(_MAX_WAITING)
+        self._waiting: queue.Queue[tuple[str, bytes] | None] = queue.Queue()
         self._uploader: threading.Thread | None = None
         self._refusal: str | None = None
+        self._longest_pause = 30.0
         self.flush_at = float("inf")
+        if assignment.get("reuse"):
+            _echo(b"%s%s\n" % (LOG_HEADING, assignment["prefix"].encode()))
+
+    @property
+    def is_backed_up(self) -> bool:
+        return self._uploader is not None and self._waiting.qsize() >= _MAX_WAITING
+
+    def hurry(self) -> None:
+        """The Pod may go at any moment, and its output with it."""
+        self._longest_pause = _HURRIED_SECONDS
+        self.flush()
 
     def write(self, data: bytes) -> None:
         self._append(self._sieve.feed(data))
@@ -35,12 +55,10 @@ class Log:
     def _append(self, data: bytes) -> None:
         if not data:
             return
-        # The same bytes go to the container's output, for `kubectl logs`.
-        with contextlib.suppress(OSError):
-            os.write(1, data)
+        _echo(data)
         if not self._buffer:
             # Less often as a task goes on, so that a day of slow output is not forty thousand objects.
-            self.flush_at = time.monotonic() + min(2 + self._chunks / 10, 30)
+            self.flush_at = time.monotonic() + min(2 + self._chunks / 10, self._longest_pause)
         self._buffer += data
         if len(self._buffer) >= CHUNK_BYTES:
             self.flush()
@@ -58,7 +76,7 @@ class Log:
     def close(self, result: Result) -> None:
         """Store what is left, and note in the result where the log is."""
         self._append(self._sieve.rest())
-        # The controller may have given up an interrupted attempt, and would then ignore a log in its result.
+        # The controller may have given up an interrupted attempt, and may not hear its result.
         if len(self._buffer) > self._inline_limit or result["outcome"] == "interrupted":
             self.flush()
         if self._uploader:

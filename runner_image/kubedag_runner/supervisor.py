@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Final
 
-from kubedag.wire import Assignment, Result
-from kubedag_runner import processes
+from kubedag.wire import Assignment, Result, out_of_memory
+from kubedag_runner import memory, processes
 from kubedag_runner.channel import Draft, Message
 from kubedag_runner.child import run_child
 from kubedag_runner.client import Client
@@ -22,8 +22,11 @@ from kubedag_runner.log import Log
 IMPORT_SECONDS: Final = 600
 CALLBACK_SECONDS: Final = 600
 TIMEOUT_GRACE: Final = 5
-# Under a Pod's default 30 s, which leaves time to store the log.
-STOP_GRACE: Final = 20
+# The rest of the Pod's grace period is for storing the log.
+STOP_GRACE: Final = float(os.environ.get("KUBEDAG_GRACE_PERIOD", 30)) * 2 / 3
+# A task that has not heeded a timeout or a stop after this long is taken to be deaf to signals.
+NUDGE_SECONDS: Final = 1
+_BACKED_UP_SECONDS: Final = 0.01
 
 INTERRUPTED: Final = "its Pod was told to stop"
 
@@ -69,19 +72,21 @@ class Supervisor:
         self._deadline = time.monotonic() + IMPORT_SECONDS
         self._overdue = f"importing the DAG took longer than {IMPORT_SECONDS} s"
         self._killed_because: str | None = None
+        self._nudge_at = float("inf")
 
     def run(self, scratch: Path | None) -> Result:
-        (log, log_end), (messages, messages_end) = os.pipe(), os.pipe()
+        (log, log_end), (messages, messages_end), (nudges_end, nudges) = os.pipe(), os.pipe(), os.pipe()
+        oom_kills = memory.kills()
         sys.stdout.flush()
         # Held back so that the child cannot run this process's handler.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
         if (child := os.fork()) == 0:
-            os.close(log)
-            os.close(messages)
-            run_child(self._client, self._code, self._assignment, scratch, log_end, messages_end)
+            for pipe in (log, messages, nudges):
+                os.close(pipe)
+            run_child(self._client, self._code, self._assignment, scratch, log_end, messages_end, nudges_end)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-        os.close(log_end)
-        os.close(messages_end)
+        for pipe in (log_end, messages_end, nudges_end):
+            os.close(pipe)
 
         def write_log(data: bytes) -> None:
             # The task tells of a secret before it can print it, so that message is in its pipe by now.
@@ -91,20 +96,26 @@ class Supervisor:
         readers: dict[int, Callable[[bytes], None]] = {log: write_log, messages: self._receive}
         for pipe in readers:
             os.set_blocking(pipe, False)
-        code = self._watch(child, readers)
+        code = self._watch(child, readers, log, nudges)
+        os.close(nudges)
         processes.kill_leftovers(child)
         for pipe, take in readers.items():
             _drain(pipe, take)
             os.close(pipe)
-        if self._draft.result is None:
-            self._log.write(f"kubedag: {self._death(code)['error']}\n".encode())
         result = self._draft.complete(otherwise=self._death(code))
+        is_news = self._draft.result is None
+        if result["outcome"] == "failed" and not self._killed_because and memory.kills() > oom_kills:
+            # The kernel may have chosen a process that the task started, and the task then failed in its own words.
+            own_words = "" if is_news else f" ({result.get('error')})"
+            result["error"], is_news = out_of_memory(memory.limit()) + own_words, True
+        if is_news:
+            self._log.write(f"kubedag: {result['error']}\n".encode())
         self._log.close(result)
         for name, offset in self._draft.missed if self._assignment.get("reuse") and not self._stopped else ():
             self._code.nearby.fetch(self._client, name, offset)
         return result
 
-    def _watch(self, child: int, readers: dict[int, Callable[[bytes], None]]) -> int:
+    def _watch(self, child: int, readers: dict[int, Callable[[bytes], None]], log: int, nudges: int) -> int:
         poll = select.poll()
         for pipe in (*readers, self._signals.wakeup):
             poll.register(pipe, select.POLLIN)
@@ -113,13 +124,24 @@ class Supervisor:
             if self._signals.stopping and not self._stopped:
                 self._stopped, self._deadline = True, min(self._deadline, now + STOP_GRACE)
                 os.kill(child, signal.SIGTERM)
-                self._log.flush()
+                self._nudge_at = min(self._nudge_at, now + NUDGE_SECONDS)
+                self._log.hurry()
+            if now >= self._nudge_at:
+                self._nudge_at = float("inf")
+                with contextlib.suppress(BrokenPipeError):
+                    os.write(nudges, b"!")
             if now >= self._deadline:
                 self._killed_because, self._deadline = self._overdue, float("inf")
                 os.kill(child, signal.SIGKILL)
             if now >= self._log.flush_at:
                 self._log.flush()
-            for pipe, _ in poll.poll(1000 * max(0, min(self._deadline - now, self._log.flush_at - now, 60))):
+            for pipe, _ in poll.poll(
+                1000 * max(0, min(self._deadline, self._nudge_at, self._log.flush_at, now + 60) - now)
+            ):
+                if pipe == log and self._log.is_backed_up:
+                    # The task has to wait for the bucket, but its deadlines must not.
+                    time.sleep(_BACKED_UP_SECONDS)
+                    continue
                 with contextlib.suppress(BlockingIOError):
                     if not (data := os.read(pipe, 2**16)):
                         poll.unregister(pipe)
@@ -144,6 +166,7 @@ class Supervisor:
         elif "limit" in message:
             timeout = float("inf") if message["limit"] is None else message["limit"]
             self._deadline = time.monotonic() + timeout + TIMEOUT_GRACE
+            self._nudge_at = time.monotonic() + timeout + NUDGE_SECONDS
             self._overdue = f"it ran past its timeout of {timeout:g} s and did not stop, so it was killed"
         self._draft.take(message)
 

@@ -22,6 +22,8 @@ TASK_CONTAINER: Final = "task"
 RUNNER_OPTIONS: Final = ("image", "env", "imagePullSecrets")
 """Those of a container task's Pod options that also hold for a runner that works for it."""
 XCOM_FILE: Final = "/airflow/xcom/return.json"
+LOG_HEADING: Final = b"kubedag: the log of "
+"""In a reused Pod's output, this and an attempt's prefix are the line that its log starts after."""
 NO_COPYING: Final = {"x-amz-copy-source-if-match": '"nothing"'}
 """MinIO and SeaweedFS let an unsigned header turn an upload into a copy of any key. No object meets this condition."""
 
@@ -312,6 +314,10 @@ def upload_headers(md5: str) -> dict[str, str]:
     from base64 import b64encode
 
     return {"Content-MD5": b64encode(bytes.fromhex(md5)).decode(), **NO_COPYING}
+
+
+def out_of_memory(limit: str | None) -> str:
+    return f"OOMKilled: it needed more memory than {f'its limit of {limit}' if limit else 'its node had left'}"
 
 
 def is_settled(states: list[list[str]], *, allowed: Collection[str], decisive: Collection[str]) -> bool:

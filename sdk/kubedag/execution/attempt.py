@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -39,10 +40,20 @@ log = logging.getLogger("kubedag.task")
 _LABEL_LIMIT = 250
 
 
-def run_attempt(load: Callable[[], DAG], run: RunInfo, assignment: Assignment, channel: Channel) -> None:
-    """Never raises. `channel.finish` is called exactly once, and before the task's callbacks."""
+def run_attempt(
+    load: Callable[[], DAG],
+    run: RunInfo,
+    assignment: Assignment,
+    channel: Channel,
+    await_nudge: Callable[[], bool] | None = None,
+) -> None:
+    """Never raises. `channel.finish` is called exactly once, and before the task's callbacks.
+
+    `await_nudge` blocks, and gives true once the task has failed to heed a timeout or a stop.
+    """
     with masked_output(), logging_to_stderr(), ExitStack() as surroundings:
         attempt = _Attempt(run, assignment, channel, surroundings)
+        attempt.await_nudge = await_nudge
         result = attempt.carry_out(load)
         channel.finish(result)
         try:
@@ -61,6 +72,9 @@ class _Attempt:
         """Set only if the task itself is run, which is what its callbacks are about."""
         self._operator: BaseOperator | None = None
         self._is_stopped = False
+        self._on_kill_called = threading.Lock()
+        self._was_nudged = False
+        self.await_nudge: Callable[[], bool] | None = None
 
     def carry_out(self, load: Callable[[], DAG]) -> Result:
         try:
@@ -114,6 +128,10 @@ class _Attempt:
                 value = self._execute(ti, operator, context)
         if self._is_stopped:  # The task swallowed the stop, so its work may be half done.
             raise AirflowTaskTerminated
+        if self._was_nudged:  # So may that of one which `on_kill` has cut short.
+            if "timeout" in assignment:
+                self._time_out()
+            raise AirflowTaskTerminated
         result: Result = {"outcome": "success"}
         if updates := ti.asset_updates():
             result["updates"] = updates
@@ -163,6 +181,8 @@ class _Attempt:
 
     def _execute(self, ti: TaskInstance, operator: BaseOperator, context: Context) -> Any:
         self._operator = operator
+        if self.await_nudge and type(operator).on_kill is not BaseOperator.on_kill:
+            threading.Thread(target=self._kill_if_nudged, name="on_kill", daemon=True).start()
         launcher = Launcher(self._assignment, self._channel)
         self._surroundings.callback(LAUNCHER.reset, LAUNCHER.set(launcher))
         if "ending" in ti.memo and not ti.memo.get("replay"):
@@ -265,9 +285,18 @@ class _Attempt:
 
     def _kill(self, reason: BaseException) -> NoReturn:
         """Runs in a signal handler, on top of the task's own code, so `on_kill` finds the work still under way."""
-        if self._operator is not None:
+        self._on_kill()
+        raise reason
+
+    def _kill_if_nudged(self) -> None:
+        """No handler runs while the task waits in C code, as for a query, or once it has replaced the handler."""
+        if self.await_nudge and self.await_nudge() and not self._on_kill_called.locked():
+            self._was_nudged = True
+            self._on_kill()
+
+    def _on_kill(self) -> None:
+        if self._operator is not None and self._on_kill_called.acquire(blocking=False):
             try:
                 self._operator.on_kill()
             except Exception:
                 log.exception("on_kill failed")
-        raise reason

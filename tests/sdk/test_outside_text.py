@@ -82,6 +82,7 @@ OPTIONS = {
         ("# it's\ncat <<END\n{{ params.x }}\nEND", "a\n'b';", "'b';"),
         ("echo {{ params.x | quote }}", f"it's {CODE}", f"it's {CODE}"),
         ("echo {{ params.x | map('quote') | join(' ') }}", ["it's", ";"], "it's ;"),
+        ("echo {{ (params.x ~ '') | quote | quote }}", "a b", "'a b'"),
         ("echo {{ params.x | shlex }}", "it's;", "it's;"),
         ("""echo '{{ params.x | replace("'", "'\\\\''") }}'""", "it's", "it's"),
         ("sh -c {{ ('echo ' ~ params.x | quote) | quote }}", f"it's {CODE}", f"it's {CODE}"),
@@ -237,12 +238,20 @@ def test_a_param_is_not_a_command():
     assert [value_of(dag, conf=conf) for conf in ({}, {"x": "echo ran"})] == ["own", REFUSED]
 
 
+def test_params_that_are_expanded_over_are_no_defaults():
+    with DAG("d") as dag:
+        BashOperator.partial(task_id="t", bash_command='echo "{{ params.y }}"').expand(params=DagParam(dag, "x", []))
+    given = [{"y": "a b"}, {"y": CODE}]
+    assert [value_of(dag, conf={"x": given}, index=[at]) for at in range(2)] == ["a b", REFUSED]
+
+
 def test_yaml_tasks():
     spec = {
         "params": [{"name": "x", "default": "a", "schema": {"enum": ["a", "b;"]}}, {"name": "y", "default": "a"}],
         "tasks": [{"id": "t", "bash": 'echo "$Y" {{ params.x }}', "args": {"Y": {"fromParam": "y"}}}],
     }
     assert value_of(build_dag("d", spec), conf={"x": "b;", "y": CODE}) == f"{CODE} b"
+    assert value_of(build_dag("d", spec), conf={"y": "{{ params.x }}"}) == "{{ params.x }} a"
     assert value_of(build_dag("d", spec), conf={"x": CODE}) == REFUSED
 
 

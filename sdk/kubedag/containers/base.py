@@ -1,11 +1,13 @@
 """What all container operators share: `execute` ends the attempt, and a later one gets what the container left."""
 
+from __future__ import annotations
+
 import ast
 import json
 import re
 import secrets
 from collections.abc import Container, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kubedag.containers.manifests import Manifest
 from kubedag.definitions.arguments import as_list
@@ -17,13 +19,21 @@ from kubedag.exceptions import AirflowException, AirflowSkipException, Unsupport
 from kubedag.execution.launching import Launcher, Launching, current_launcher
 from kubedag.masking import redact
 from kubedag.operators.source import definition_of
+from kubedag.templating.choices import refuse_chosen_variables
+from kubedag.templating.templater import running
 from kubedag.wire import MAX_POD, TASK_CONTAINER, XCOM_FILE, Ending, Launch, PodOrder, ValueSource
+
+if TYPE_CHECKING:
+    from kubedag.templating.guard import Guard
 
 
 class ContainerOperator(BaseOperator):
     value_source: ValueSource = "file"
     get_logs = True
     startup_timeout_seconds: float | None = None
+    traces_fields = True
+    has_plain_env = False
+    """`build_pod` already keeps the kubelet from expanding anything in the variables."""
 
     def __init__(self, *, skip_on_exit_code: int | Container[int] | None = None, **kwargs: Any) -> None:
         if theirs := next((each for each in type(self).__mro__ if each.__module__.startswith("airflow.")), None):
@@ -47,7 +57,7 @@ class ContainerOperator(BaseOperator):
         launcher = current_launcher()
         if ending := launcher.next_ending():
             return self.conclude(ending, launcher)
-        pod = self.build_pod()
+        pod = self._checked_pod()
         containers = pod.get("spec", {}).get("containers", ())
         if not (image := next((each.get("image") for each in containers if each["name"] == TASK_CONTAINER), None)):
             raise AirflowException(f"{self.task_type} {self.task_id!r} has no image")
@@ -75,6 +85,24 @@ class ContainerOperator(BaseOperator):
         # An instance keeps only the XComs of its last runner, which must therefore push these again.
         raise Launching(launch, launcher.endings, replay=not last_word or bool(ti.pushed_keys))
 
+    def guarded_pod(self, guard: Guard) -> Manifest:
+        """The Pod, for fields that may hold text from outside the DAG."""
+        from kubedag.containers.outside_text import guard_container
+
+        pod = self.build_pod()
+        for container in _containers(pod):
+            guard_container(container, guard, has_plain_env=self.has_plain_env)
+        return pod
+
+    def _checked_pod(self) -> Manifest:
+        if (run := running()) and (guard := run.guard_in_use):
+            guard.check_literals()
+            pod = self.guarded_pod(guard)
+        else:
+            pod = self.build_pod()
+        refuse_chosen_variables([each["name"] for container in _containers(pod) for each in container.get("env", ())])
+        return pod
+
     def conclude(self, ending: Ending, launcher: Launcher) -> Any:
         """The task's value, or its error."""
         if ending["outcome"] != "success":
@@ -93,6 +121,10 @@ class ContainerOperator(BaseOperator):
         # The controller updates an asset by itself, if its URI says all there is to say.
         named = any(not isinstance(each, Asset) or each.other_names() for each in self.outlets)
         return bool(named or self.on_success_callback or self._post_execute_hook)
+
+
+def _containers(pod: Manifest) -> list[Manifest]:
+    return [each for name in ("initContainers", "containers") for each in pod.get("spec", {}).get(name, ())]
 
 
 def _last_word(kind: type[ContainerOperator]) -> str | None:

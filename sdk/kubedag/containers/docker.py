@@ -1,10 +1,13 @@
 """DockerOperator, as a Pod. There is no Docker daemon, so what depends on its host is refused."""
 
+from __future__ import annotations
+
 import ast
 import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, Final
+from functools import partial
+from typing import TYPE_CHECKING, Any, Final
 
 from kubedag.containers import manifests
 from kubedag.containers.base import ContainerOperator
@@ -12,6 +15,9 @@ from kubedag.containers.manifests import Manifest, given, verbatim
 from kubedag.exceptions import Unsupported
 from kubedag.masking import mask_secret
 from kubedag.wire import TASK_CONTAINER, ValueSource
+
+if TYPE_CHECKING:
+    from kubedag.templating.guard import Guard
 
 _VOLUMES: Final = "a Pod has no Docker host to mount from, so use KubernetesPodOperator with volumes"
 _USE_POD: Final = "use KubernetesPodOperator, which can say it in a Pod's terms"
@@ -117,11 +123,12 @@ class DockerOperator(ContainerOperator):
         if self.shm_size:
             folders["shm"] = "/dev/shm", {"medium": "Memory", "sizeLimit": _quantity(self.shm_size)}
         ids = [] if self.user is None else [int(each) for each in str(self.user).replace("root", "0").split(":")]
+        # Docker expands no variables, so neither may the kubelet.
         container = given(
             name=TASK_CONTAINER,
             image=self.image,
-            command=_split(self.entrypoint, "entrypoint"),
-            args=_split(self.command, "command"),
+            command=[verbatim(word) for word in _split(self.entrypoint, "entrypoint")],
+            args=[verbatim(word) for word in _split(self.command, "command")],
             env=[each | {"value": verbatim(each["value"])} for each in manifests.variables(env)],
             workingDir=self.working_dir,
             imagePullPolicy="Always" if self.force_pull else None,
@@ -143,12 +150,21 @@ class DockerOperator(ContainerOperator):
         # Docker's labels may hold any text, as only annotations may.
         return {"metadata": given(annotations=self.labels), "spec": spec}
 
+    def guarded_pod(self, guard: Guard) -> Manifest:
+        from kubedag.containers.outside_text import check_command, check_lines, marked_words
+
+        check_lines(self.env_file or "", guard, "env_file")
+        parts = [
+            marked_words(getattr(self, name), partial(_split, name=name), guard) for name in ("entrypoint", "command")
+        ]
+        check_command([word for part in parts for word in part])
+        return self.build_pod()
+
 
 def _split(command: Any, name: str) -> list[str]:
-    """Docker expands no variables, so neither may the kubelet."""
     if isinstance(command, str):
         command = ast.literal_eval(command.strip()) if command.lstrip().startswith("[") else shlex.split(command)
-    return [verbatim(word) for word in manifests.words(command, name)]
+    return manifests.words(command, name)
 
 
 def _quantity(size: float | str | None) -> str | None:

@@ -11,6 +11,7 @@ from kubedag.wire import TASK_CONTAINER
 
 class PlainContainerOperator(ContainerOperator):
     template_fields: Collection[str] = ("container", "env")
+    has_plain_env = True
 
     def __init__(self, *, container: Mapping[str, Any], env: Mapping[str, Any], **kwargs: Any) -> None:
         super().__init__(do_xcom_push=container.get("xcom", False), skip_on_exit_code=container.get("skipOn"), **kwargs)

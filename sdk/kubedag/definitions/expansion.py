@@ -22,7 +22,7 @@ class Expansion:
         """What one instance gets, unrendered: as the DAG file wrote it, or else as a reference, which stays data."""
         raise NotImplementedError
 
-    def check_chosen(self, arguments: Mapping[str, Any], context: Context) -> None:
+    def check_chosen(self, arguments: Mapping[str, Any]) -> None:
         """Fails if whoever started the run has chosen which of an operator's arguments these are."""
 
     def check_apart(self, names: Iterable[str], fixed: Iterable[str]) -> None:
@@ -66,13 +66,11 @@ class KeywordSets(Expansion):
             return dict(item)
         return {name: LiteralValue(value) for name, value in self._check(item.resolve(context)).items()}
 
-    def check_chosen(self, arguments: Mapping[str, Any], context: Context) -> None:
+    def check_chosen(self, arguments: Mapping[str, Any]) -> None:
         if all(isinstance(value, LiteralValue) for value in arguments.values()):
             from kubedag.templating.choices import refuse_chosen_arguments
 
-            refuse_chosen_arguments(
-                {name: value.value for name, value in arguments.items()}, context["dag_run"].outside
-            )
+            refuse_chosen_arguments({name: value.value for name, value in arguments.items()})
 
     def _check(self, item: object) -> Mapping[str, Any]:
         if not isinstance(item, Mapping) or not all(isinstance(name, str) for name in item):

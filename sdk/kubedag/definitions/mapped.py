@@ -57,7 +57,7 @@ class MappedOperator(TaskNode):
     def operator_for_attempt(self, context: Context, position: int | None) -> BaseOperator:
         own = {} if position is None else self.expansion.arguments(context, position)
         _check_expandable(self.operator_class, own, self.task_id)
-        self.expansion.check_chosen(own, context)
+        self.expansion.check_chosen(own)
         return self.operator_class.standing_for(self, self.partial_kwargs | own, context)
 
 

@@ -213,7 +213,7 @@ class DagRun(InstanceList):
             for event in chain(self._events, *self._inlet_events.values()):
                 extra = event.get("extra", {})
                 others += [event["source"]["run_id"]] if "source" in event else [extra]
-            self._outside = fetched, Outside(self._given_conf, self.ti.task.params, others)
+            self._outside = fetched, Outside(self._given_conf, self.ti.node.params, others)
         return self._outside[1]
 
     @cached_property
@@ -221,6 +221,10 @@ class DagRun(InstanceList):
         from kubedag.templating.guard import Guard
 
         return Guard()
+
+    @property
+    def guard_in_use(self) -> Guard | None:
+        return vars(self).get("guard")
 
     def with_stand_ins(self, conf: dict[str, Any], stand_in: Callable[..., Any]) -> DagRun:
         """A twin in which everything that `outside` lists is replaced."""

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any, Final
 from kubedag.definitions.context import Context, current_context
 from kubedag.definitions.nesting import contents
 from kubedag.exceptions import UnsafeText
-from kubedag.templating.marks import Active, compare, mark, quote_marked, without_twins
-from kubedag.templating.outside import StandIns
+from kubedag.templating.marks import MARK, Active, compare, mark, quote_marked, split_words, unmark, without_twins
+from kubedag.templating.outside import StandIns, parts_of
 from kubedag.templating.shell import check_arguments, check_script
 from kubedag.templating.sql import ESCAPED_QUOTE, check_sql
 
@@ -30,6 +30,8 @@ _SAFE_FORMS: Final = {
     "shell": 'Write {{ value | quote }} with no quotes around it, or pass the value in `env` and write "$NAME"',
     "sql": "Pass the value in `parameters`, and write the driver's placeholder for it",
     "arguments": "Give the command as a list, or write {{ value | quote }} with no quotes around it",
+    "variables": "Pass the value in `environment`",
+    "literal": "Write the list or dict in Python, with a template for each value",
 }
 
 
@@ -44,6 +46,7 @@ class Rendering:
         from kubedag.templating.tracing import Trace
 
         self._texts = stand_ins.outside.texts
+        self._all_texts = "\0".join(self._texts)
         self._trace = Trace(env, source)
         self._join = partial(joined, env)
         # Begun now, as the template may change what it is given.
@@ -58,11 +61,19 @@ class Rendering:
             yield self._marked_pieces(language, quoted, {} if roughly else self._counterparts)
             return
         # Native rendering has read the pieces as a Python literal, or has given an object.
-        leaves, others = list(contents(self.value)), [] if roughly else self._harmless_leaves
+        leaves, others = list(parts_of(self.value)), [] if roughly else self._harmless_leaves
         for at, leaf in enumerate(leaves):
             if str(leaf) == text:
                 other = str(others[at]) if len(others) == len(leaves) else ""
                 yield self._marked_piece(text, other, language, quoted)
+
+    def check_literal(self) -> None:
+        """If native rendering read the pieces as a list or dict, text from outside must not have shaped that."""
+        if len(self._pieces) < 2 or not isinstance(self.value, dict | list | tuple | set):
+            return
+        marked = self._marked_pieces("literal", {}, self._counterparts)
+        if (found := MARK.search(marked)) and _shape(self._join([marked])) != _shape(self.value):
+            raise Active(found[0], "into a Python literal", "literal")
 
     @cached_property
     def _second(self) -> list[Any]:
@@ -78,7 +89,7 @@ class Rendering:
 
     @cached_property
     def _harmless_leaves(self) -> list[Any]:
-        return list(contents(self._join(piece.value for piece in self._second)))
+        return list(parts_of(self._join(piece.value for piece in self._second)))
 
     def _marked_pieces(self, language: str, quoted: Mapping[str, str], counterparts: Mapping[str, list[str]]) -> str:
         remaining = {site: iter(texts) for site, texts in counterparts.items()}
@@ -99,8 +110,8 @@ class Rendering:
         if language != "sql" and (given := self._quoted_by_shlex.get(text)) and not self._came_with(text):
             return quote_marked(mark(without_twins(given)))
         text, other = without_twins(text), without_twins(other)
-        if not any(word in other for word in quoted):
-            quoted = {word: given for word, given in quoted.items() if word in text and not self._came_with(word)}
+        if not split_words(other, quoted)[1]:
+            quoted = {word: quoted[word] for word in split_words(text, quoted)[1] if not self._came_with(word)}
         marked = compare(text, other, quoted)
         escapes = (
             {"''": ESCAPED_QUOTE}
@@ -117,7 +128,7 @@ class Rendering:
         return {shlex.quote(text): text for text in self._texts}
 
     def _came_with(self, part: str) -> bool:
-        return any(part in text for text in self._texts)
+        return part in self._all_texts
 
 
 class Guard:
@@ -132,9 +143,11 @@ class Guard:
         return self._renderings[-1].value
 
     def note_reference(self, value: Any, stand_ins: StandIns) -> None:
-        for text in contents(value):
-            if isinstance(text, str):
-                self._relayed[text] = compare(without_twins(text), without_twins(stand_ins.of_relayed(text)), {})
+        for part in parts_of(value):
+            if isinstance(part, str | list | dict):
+                text, other = str(part), str(stand_ins.of_relayed(part))
+                if text != other:
+                    self._relayed[text] = compare(without_twins(text), without_twins(other), {})
 
     def marked(self, text: str, language: str = "shell", *, roughly: bool = False) -> list[str]:
         """One for each template or reference that gave this text."""
@@ -143,16 +156,19 @@ class Guard:
 
     def check_field(self, name: str, value: Any, language: str, *, has_parameters: bool) -> None:
         check = partial(check_sql, has_parameters=has_parameters) if language == "sql" else check_script
-        if language == "shell" and isinstance(value, list | tuple) and name != "bash_command":
+        if name == "bash_command":
+            value = str(value)  # Native rendering may have made an object of it, which is run as it is written out.
+        if language == "shell" and isinstance(value, list | tuple):
             words = [str(word) for word in value]
             judge(name, lambda: check_arguments([self.most_marked(word) for word in words]))
             return
         for text in contents(value):
             if isinstance(text, str):
                 self._check_text(name, text, language, check)
-        if name == "bash_command" and not isinstance(value, str) and any(self.marked(str(x)) for x in contents(value)):
-            # Native rendering made an object of it, which is run as it is written out.
-            judge(name, lambda: check_script(mark(without_twins(str(value)))))
+
+    def check_literals(self) -> None:
+        for rendering in self._renderings:
+            judge("a setting of the Pod", rendering.check_literal)
 
     def most_marked(self, text: str) -> str:
         return max(self.marked(text), key=lambda each: sum(map(ord, each)), default=without_twins(text))
@@ -167,6 +183,12 @@ class Guard:
             return
         for marked in self.marked(text, language):
             judge(name, partial(check, marked))
+
+
+def _shape(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {unmark(str(key)): _shape(item) for key, item in value.items()}
+    return [_shape(item) for item in value] if isinstance(value, list | tuple | set) else None
 
 
 def judge(field: str, check: Callable[[], None]) -> None:

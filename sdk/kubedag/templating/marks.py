@@ -12,6 +12,7 @@ _SHIFT: Final = 0xF0000
 MARK: Final = re.compile("[\U000f0000-\U000fffff]")
 _SLOT: Final = "\U00100000"
 """Stands for one result of `quote` while two texts are compared."""
+_WORD: Final = re.compile(r"(?=('[^']*'(?:\\''[^']*')*))")
 _RESERVED: Final = re.compile("[\U000f0000-\U00100000]")
 
 
@@ -54,15 +55,16 @@ def compare(real: str, harmless: str, quoted: Mapping[str, str]) -> str:
     """
     if real == harmless:
         return real
-    (real, words), (harmless, counterparts) = _without_words(real, quoted), _without_words(harmless, quoted)
+    (real, words), (harmless, counterparts) = split_words(real, quoted), split_words(harmless, quoted)
     if len(real) == len(harmless):
         marked = "".join(own if own == other else mark(own) for own, other in zip(real, harmless, strict=True))
     else:
         start = _shared(real, harmless)
         end = len(real) - _shared(real[start:][::-1], harmless[start:][::-1])
         marked = real[:start] + mark(real[start:end]) + real[end:]
-    pairs = zip(words, counterparts if len(counterparts) == len(words) else [""] * len(words), strict=True)
-    return re.sub(_SLOT, lambda _: quote_marked(compare(*next(pairs), quoted)), marked)
+    others = [quoted[word] for word in counterparts] if len(counterparts) == len(words) else [""] * len(words)
+    insides = (compare(quoted[word], other, quoted) for word, other in zip(words, others, strict=True))
+    return re.sub(_SLOT, lambda _: quote_marked(next(insides)), marked)
 
 
 def _shared(one: str, other: str) -> int:
@@ -71,9 +73,12 @@ def _shared(one: str, other: str) -> int:
     return next(differences, min(len(one), len(other)))
 
 
-def _without_words(text: str, quoted: Mapping[str, str]) -> tuple[str, list[str]]:
-    present = sorted((word for word in quoted if word in text), key=len, reverse=True)
-    if not present:
-        return text, []
-    pattern = re.compile("|".join(map(re.escape, present)))
-    return pattern.sub(_SLOT, text), [quoted[word] for word in pattern.findall(text)]
+def split_words(text: str, quoted: Mapping[str, str]) -> tuple[str, list[str]]:
+    """The text with a slot for each result of `quote`, and those results."""
+    parts, words, done = [], [], 0
+    for found in _WORD.finditer(text) if quoted else ():
+        if found.start() >= done and found[1] in quoted:
+            parts.append(text[done : found.start()])
+            words.append(found[1])
+            done = found.end(1)
+    return _SLOT.join([*parts, text[done:]]), words

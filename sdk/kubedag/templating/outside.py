@@ -21,9 +21,9 @@ def harmless(text: str) -> str:
 
 
 def parts_of(value: Any) -> Iterator[Any]:
-    """A JSON value and all that is in it, keys included."""
+    """A value and all that is in it, keys included."""
     yield value
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple | set):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
             yield from parts_of(item)
 
@@ -51,6 +51,11 @@ class Outside:
         choices = [*(param.value if isinstance(param.value, list) else ())]
         choices += items.get("enum", ()) if isinstance(items, dict) else ()
         return bool(choices) and isinstance(value, list) and all(item in choices for item in value)
+
+    def is_offered(self, name: str) -> bool:
+        """Whether a param has this name, or has it as a key in its default or schema."""
+        parts = parts_of([[param.value, param.schema] for param in map(self.param, self.params)])
+        return name in self.params or any(isinstance(part, dict) and name in part for part in parts)
 
     def stand_ins(self, source: str, *, may_decode: bool) -> StandIns | None:
         """None if nothing from outside could be active in what this template gives."""
@@ -101,8 +106,10 @@ class StandIns:
             elif name in outside.conf:
                 is_expected = type(param.value) is type(value) or kind in param.schema.get("type", ())
                 twin[name if name in outside.params else self.of(name)] = self.of(value, is_expected=is_expected)
+            elif name in outside.params:
+                twin[name] = value if value == outside.params[name] else self.of_relayed(value)
             else:
-                twin[name] = value if value == param.value else self.of_relayed(value)
+                twin[self.of_relayed(name)] = self.of_relayed(value)
         return twin
 
     def of_relayed(self, value: Any) -> Any:

@@ -9,12 +9,15 @@ import ast
 import contextlib
 import re
 import sys
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kubedag.definitions.nesting import contents
 from kubedag.exceptions import UnsafeText
 from kubedag.templating.environment import read_template
+from kubedag.templating.outside import parts_of
+
 
 if TYPE_CHECKING:
     import jinja2
@@ -37,7 +40,7 @@ def protect(source: str, env: jinja2.Environment, run: DagRun) -> str:
     if not (could_open or any(text in found for found in tag.findall(source) for text in unplain)):
         return source
 
-    arguments = _arguments(run.ti.node)
+    arguments = arguments_of(run.ti.node)
     for name in [text for text in arguments if text.endswith(tuple(getattr(run.ti.task, "template_ext", ())))]:
         with contextlib.suppress(OSError, ValueError):
             arguments.add(read_template(env, name))
@@ -66,15 +69,15 @@ def chose_file(name: str, run: DagRun) -> bool:
     is_given = any(Path(name).suffix in text and (text in name or name in text) for text in run.outside.texts)
     function = getattr(run.ti.node, "python_callable", None)
     constants = getattr(getattr(function, "__code__", None), "co_consts", ())
-    return is_given and name not in constants and name not in _arguments(run.ti.node)
+    return is_given and name not in constants and name not in arguments_of(run.ti.node)
 
 
-def _arguments(node: TaskNode) -> set[str]:
-    """The texts that the DAG gave the task."""
-    given = [getattr(node, name, None) for name in ("partial_kwargs", "spec", "map_index_template")]
+def arguments_of(node: TaskNode) -> set[str]:
+    """The texts that the DAG gave the task, with the keys of its dicts."""
+    given = [getattr(node, name, None) for name in ("partial_kwargs", "map_index_template")]
     given += [getattr(source, "written", None) for each in node.expansion_path for source in each.sources]
-    templated: list[Any] = getattr(node, "templated_values", list)()
-    return {text for text in contents([*given, templated]) if isinstance(text, str)}
+    templated = node.templated_values()
+    return {text for text in chain(contents([given, templated]), parts_of([given, templated])) if isinstance(text, str)}
 
 
 def _constants(dag: DAG) -> list[str]:

@@ -8,6 +8,8 @@ from kubedag.templating.marks import MARK, Active, mark, unmark
 from kubedag.templating.sql import check_sql
 
 _PLAIN: Final = re.compile(r"[\w./:,+=@%-]|[^\s\x00-\x7f]")
+_EXPANDING: Final = '"$`\\'
+_INERT: Final = f"[^{re.escape(_EXPANDING)}{mark(_EXPANDING)}]+"
 _WORD_ENDS: Final = " \t\n;&|()<>"
 _KEYWORDS: Final = frozenset({"if", "then", "elif", "else", "while", "until", "do", "time", "!", "{"})
 _BEFORE_PROGRAM: Final = re.compile(r"\w+=.*|-.*|\d+\w?|sudo|env|exec|command|builtin|nohup|timeout|sshpass", re.DOTALL)
@@ -184,7 +186,7 @@ class _Reader:
             if not character:
                 self._unclosed()
                 break
-            if (expanded := self._expansion()) is not None:
+            if (expanded := self._take(_INERT) or self._expansion()) is not None:
                 parts.append(expanded)
                 continue
             _refuse(character, "$`" + end, place)

@@ -41,7 +41,7 @@ class _Field:
         return list(code_in(self.owner, self.name))
 
     def stand_ins(self, run: DagRun, source: str = "") -> StandIns | None:
-        if not (self.name in getattr(self.owner, "traced_fields", ()) or self.code()):
+        if not (getattr(self.owner, "traces_fields", False) or self.code()):
             return None
         has_own_code = bool(run.dag.user_defined_filters or run.dag.user_defined_macros)
         found = run.outside.stand_ins(source, may_decode=has_own_code)
@@ -58,8 +58,8 @@ class Templater:
     """Text that ends in one of these names a template file."""
     render_template_as_native_obj: bool | None = None
 
-    traced_fields: Collection[str] = ()
-    """Fields that are not code as a whole, in which the operator itself judges the text from outside."""
+    traces_fields = False
+    """The operator itself judges the text from outside in its fields, as only it can tell which parts are code."""
 
     _verbatim: Mapping[int, str] = {}
     """Text, by identity, that came from a reference. It is data, however much it looks like a template."""

@@ -54,12 +54,15 @@ class YamlTask(TaskNode):
         self.is_setup = spec.get("role") == "setup"
         self.is_teardown = spec.get("role") == "teardown"
 
+    def templated_values(self) -> list[Any]:
+        return [self.spec]
+
     def operator_for_attempt(self, context: Context, position: int | None) -> BaseOperator:
         args = self.references.arguments(self.spec.get("args", {}))
         if self.expansion is not None and position is not None:
             args |= (own := self.expansion.arguments(context, position))
             if "operator" in self.spec:
-                self.expansion.check_chosen(own, context)
+                self.expansion.check_chosen(own)
         operator_class, arguments = self._recipe(args)
         sensor = _renamed(self.spec.get("sensor") or {}, _SENSOR)
         operator = operator_class.standing_for(self, arguments | sensor, context)

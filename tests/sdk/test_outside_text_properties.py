@@ -93,7 +93,9 @@ def render(draw, field, place, suffix=""):
     own = draw.choice(["", "{{ params.own }}"])
     fields = {field: own + before + place.replace("@", output), "meant": f"{before}={{{{ ({expression}) | tojson }}}}"}
     params = {"own": "true; " if field == "bash_command" else "/* 'own' */ "}
-    with DAG("d", params=params, render_template_as_native_obj=not before and draw.random() < 0.2) as dag:
+    # Natively, Jinja reads what a block gives as a Python literal, so that the expression means something else.
+    is_native = not before and "filter" not in output and draw.random() < 0.2
+    with DAG("d", params=params, render_template_as_native_obj=is_native) as dag:
         Show(task_id="t", **fields)
     found = value_of(dag, conf={"x": x, "nested": {"items_": [x]}, "keyed": {x: 1}}, run={"run_id": x})
     if found != REFUSED and meaning:

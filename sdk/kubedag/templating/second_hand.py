@@ -18,7 +18,6 @@ from kubedag.exceptions import UnsafeText
 from kubedag.templating.environment import read_template
 from kubedag.templating.outside import parts_of
 
-
 if TYPE_CHECKING:
     import jinja2
 

@@ -241,7 +241,7 @@ def test_a_dag_callback_that_fails_is_shown_with_its_log_and_does_not_fail_the_r
 
 def test_a_run_that_waits_for_a_retry_says_so_and_why(write):
     path = write(
-        YAML + "    - {id: a, bash: 'exit $((2 - {{ ti.try_number }}))', retries: 1, retryDelay: 2s}\n", "d.yaml"
+        YAML + "    - {id: a, bash: 'exit $((2 - {{ ti.try_number }}))', retries: 1, retryDelay: 3s}\n", "d.yaml"
     )
     done = kubedag("run", path)
     assert done.returncode == 0

@@ -281,3 +281,9 @@ def test_any_time_that_a_run_waits_for_can_be_written():
     run = Simulation({"id": "a", "retries": 1, "retryDelay": "9999999d"}, deadlines=[{"after": "9999999d"}])
     run.play("a", "failed")
     assert [timestamp(run.engine.wake_at)[:2], timestamp(1e300)[:4]] == ["29", "9999"]
+
+
+def test_a_run_that_waits_for_its_turn_is_stored_with_no_timeout():
+    run = new_run({"id": "a"}, runTimeout=10)
+    run.has_turn, run.engine.resumed = False, None
+    assert Run.replay(through_json(run.snapshot()), []).engine.wake_at is None

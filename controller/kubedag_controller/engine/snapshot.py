@@ -19,8 +19,10 @@ class _State(TypedDict):
     ended: float | None
     success: bool | None
     reason: str | None
+    stopping: bool
     cancelled: bool
-    resumed: float
+    known_failures: int
+    resumed: float | None
     attempts_made: int
     late: tuple[float | None, list[str]]
     held: list[str]

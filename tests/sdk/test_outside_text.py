@@ -3,6 +3,8 @@
 import base64
 import shlex
 import sqlite3
+import subprocess
+import sys
 
 import pytest
 
@@ -12,6 +14,7 @@ from kubedag.operators.bash import BashOperator
 from kubedag.sensors.bash import BashSensor
 from kubedag.yaml_dag import build_dag
 from tests.sdk.support import Recorder, attempt
+from tests.support import ROOT
 
 REFUSED = "refused"
 MANUAL = "manual__2026-01-01T00:00:00+00:00"
@@ -170,6 +173,19 @@ def test_what_the_dag_itself_offers_is_trusted():
         assert bash("echo {{ params.x }}", CODE, params={"x": param}) == "ran"
     assert bash("echo {{ params.x }}", CODE, params={"y": CODE}) == REFUSED
     assert bash("echo {{ params.x }}", ["b", "c"], params={"x": ["a"]}) == "[b, c]"
+
+
+def test_a_run_with_plain_input_loads_none_of_the_checks():
+    script = """if True:
+        import sys
+        from kubedag import DAG, BashOperator
+        from tests.sdk.support import attempt
+        with DAG("d") as dag:
+            BashOperator(task_id="t", bash_command="echo {{ params.x }} {{ run_id }}")
+        print(attempt(dag, "t", conf={"x": "a/b", "n": 1})["outcome"], "kubedag.templating.guard" in sys.modules)
+    """
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert done.stdout == "success False\n"
 
 
 def test_a_run_with_plain_input_or_safe_quoting_renders_once():

@@ -31,7 +31,7 @@ ROUTES = [
     ("", "params.keyed | first", str),
     ("", "(params.x | tojson)[1:-1] | replace('\\\\u', 'u')", None),
     ("", "macros.json.loads(macros.json.dumps(params.x))", str),
-    ("", "params.x.encode().decode() * 2", lambda x: x * 2),
+    ("", "(params.x.encode().decode() + 'z') * 2", lambda x: f"{x}z" * 2),
     ("{% set y = params.x | trim %}", "y", str.strip),
     ("{% set y %}{{ params.x }}{% endset %}", "y | lower", str.lower),
     ("{% macro m(v) %}{{ v }}z{% endmacro %}", "m(params.x)", lambda x: x + "z"),

@@ -28,6 +28,8 @@ class Gathered:
     problems: list[str] = field(default_factory=list)
     others: set[str] = field(default_factory=set)
     """The other kinds of resource that the files hold."""
+    barren: list[Path] = field(default_factory=list)
+    """The files that load and define no DAG: helpers, but also those that catch their own errors."""
 
 
 def read_for_cluster(path: Path, depth: Depth, source: Source) -> list[DagFile]:
@@ -45,6 +47,8 @@ def gather(path: Path, source: Source, dag_id: str | None = None) -> Gathered:
             gathered.problems.append(file.describe(file.problems))
             continue
         gathered.others |= file.others
+        if not file.dags:
+            gathered.barren.append(file.path)
         dags = [dag for dag in file.dags if dag_id in (None, dag.dag_id, dag.name)]
         for pool in file.pool_manifests if dags or dag_id is None else ():
             if pool not in gathered.manifests:

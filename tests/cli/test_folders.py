@@ -69,6 +69,9 @@ def test_secrets_and_what_git_ignores_stay_behind(tmp_path, in_git):
     kept = {"dags/a.py": OPEN_ENDED.format("a"), "include/ca.pem": "-----BEGIN CERTIFICATE-----", "dags/x.csv": "1"}
     private = ("dags/.env", "dags/prod.env", "include/id_rsa", "include/tls.key", "dags/local.py", "include/out/a.csv")
     keys = {"include/notes.txt": PRIVATE_KEY, "dags/gcp.json": '{"type": "service_account", "private_key": "x"}'}
+    keys["config/export.json"] = '{"shop": {"conn_type": "postgres", "login": "shop", "password": "hunter2"}}'
+    keys["dags/connections.yaml"] = "shop: postgres://shop:hunter2@db/shop"
+    kept["config/public.json"] = '{"api": {"conn_type": "http", "password": null}}'
     lay_out(tmp_path / "p", kept | keys | dict.fromkeys(private, "A = 1") | {".gitignore": "local.py\nout/\n"})
     (tmp_path / "p/include/link.txt").symlink_to(lay_out(tmp_path, {"outside.txt": "x"}) / "outside.txt")
     lay_out(tmp_path / "p", {"dags/out/mine.py": OPEN_ENDED.format("mine")})
@@ -80,6 +83,50 @@ def test_secrets_and_what_git_ignores_stay_behind(tmp_path, in_git):
     lay_out(tmp_path / "p", {"dags/b.py": "import local\n" + OPEN_ENDED.format("b")})
     (problem,) = gather(tmp_path / "p", Source()).problems
     assert "dags/local.py, which is not shipped: Git ignores it" in problem
+
+
+def test_rules_above_the_project_count_where_git_cannot_be_asked(tmp_path):
+    kept = {"dags/a.py": OPEN_ENDED.format("a")}
+    lay_out(tmp_path / "airflow", kept | {"include/local.ini": "token = 1"})
+    lay_out(tmp_path, {".git": "gitdir: /gone", ".gitignore": "local.ini"})
+    assert codes(tmp_path / "airflow")["a"]["sources"] == kept
+
+
+@pytest.mark.parametrize("home", ["", "data/airflow/"])
+def test_the_rest_of_a_repository_is_not_run(tmp_path, capsys, home):
+    run = "from airflow.models import DagBag\nprint(1 / 0)\n"
+    others = ("tests/dags/test_a.py", f"{home}tests/dags/test_b.py", "scripts/drop_dags.py", f"{home}include/x.py")
+    files = {f"{home}dags/tests/a.py": OPEN_ENDED.format("a"), f"{home}old/dags/b.py": OPEN_ENDED.format("b")}
+    assert list(codes(lay_out(tmp_path, files | dict.fromkeys(others, run)))) == ["a"]
+    assert "old/dags/b.py is left out" in capsys.readouterr().err
+
+
+def test_what_is_merely_broken_is_not_taken_to_be_gone(tmp_path):
+    mistyped = "{apiVersion: kubedag.io/v1apha1, kind: DAG, metadata: {name: d}}"
+    swallows = "try:\n    from airflow import DAG, absent\nexcept ImportError:\n    pass"
+    lay_out(tmp_path, {"dags/a.yaml": mistyped, "dags/swallows.py": swallows})
+    (tmp_path / "dags/link.py").symlink_to("../submodule/link.py")
+    found = gather(tmp_path, Source())
+    assert [each.partition(":")[0].rpartition("/")[2] for each in found.problems] == ["a.yaml", "link.py"]
+    assert found.barren == [tmp_path / "dags/swallows.py"]
+
+
+def test_scripts_that_commands_name_travel_with_what_they_need(tmp_path):
+    kept = {
+        "dags/a.py": """
+            'See include/notes.md for more.'
+            from kubedag import DAG, BashOperator
+            with DAG("a"):
+                BashOperator(task_id="a", bash_command="python include/jobs/load.py --day {{ ds }}")
+                BashOperator(task_id="b", bash_command="models.sh")
+        """,
+        "dags/models.sh": "cd include/dbt && dbt run",
+        "include/dbt/model.sql": "select 1",
+        "include/jobs/load.py": "import sibling\nopen('include/rates.csv')",
+        "include/jobs/sibling.py": "",
+        "include/rates.csv": "1",
+    }
+    assert set(codes(lay_out(tmp_path, kept | {"include/notes.md": ""}))["a"]["sources"]) == set(kept)
 
 
 def test_an_import_path_elsewhere_brings_none_of_its_neighbours(tmp_path):

@@ -99,6 +99,8 @@ def test_verbs_deploy_and_prune_only_their_own(kubedag, kubectl, write, tmp_path
     leaving.write_text("from kubedag import nothing")
     broken = kubedag("deploy", folder, "--prune")
     assert (broken.returncode, "nothing is pruned" in broken.stderr) == (1, True)
+    leaving.write_text("try:\n    from kubedag import DAG, nothing\nexcept ImportError:\n    pass")
+    assert f"dag/{gone} kept: {leaving} loads but defines no DAG" in output(kubedag("deploy", folder, "--prune"))
     leaving.unlink()
     assert f"dag/{gone} pruned (dry run)" in output(kubedag("deploy", folder, "--prune", "--dry-run"))
     results = {

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import hashlib
+from pathlib import Path
 from typing import Final, NamedTuple
 
 from kubedag.names import slug
@@ -12,6 +13,7 @@ from kubedag_cli.cluster.connection import connected, explained, is_not_installe
 from kubedag_cli.compile import Gathered
 from kubedag_cli.errors import BadInput
 from kubedag_cli.project import default_project, is_within
+from kubedag_cli.source.layouts import absolute
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import note, one_line, print_json
 from kubedag_controller.cluster.api import Body, Kube, Refused, path
@@ -68,7 +70,8 @@ async def deploy(
             note("warning: nothing is pruned, since not everything could be deployed")
         elif prune:
             for dag in await _strays(kube, owner, changes):
-                changes.append(_announce(await _prune(kube, dag, dry_run), kube.namespace, dry_run, as_json))
+                change = await _spared(kube, dag, found.barren) or await _prune(kube, dag, dry_run)
+                changes.append(_announce(change, kube.namespace, dry_run, as_json))
     if as_json:
         resources = [change._asdict() for change in changes]
         print_json({"project": owner.name, "dry_run": dry_run, "resources": resources, "problems": found.problems})
@@ -169,6 +172,16 @@ async def _strays(kube: Kube, project: _Project, applied: list[_Change]) -> list
         for dag in await kube.items(path("dags", namespace), selector=selector, metadata_only=True)
         if (namespace, dag["metadata"]["name"]) not in wanted
     ]
+
+
+async def _spared(kube: Kube, dag: Body, barren: list[Path]) -> _Change | None:
+    """A file that is still there and gives no DAG at all is more likely broken than meant to delete them."""
+    namespace, name = dag["metadata"]["namespace"], dag["metadata"]["name"]
+    whole = await kube.find(path("dags", namespace, name)) if barren else None
+    origin = whole and whole["spec"].get("code", {}).get("file")
+    for file in (each for each in barren if origin and absolute(each).as_posix().endswith(f"/{origin}")):
+        return _Change("DAG", namespace, name, "kept", f"{file} loads but defines no DAG; delete the file, or the DAG")
+    return None
 
 
 async def _prune(kube: Kube, dag: Body, dry_run: bool) -> _Change:

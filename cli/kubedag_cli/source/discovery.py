@@ -4,23 +4,26 @@ import ast
 import functools
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Final
+from typing import Final, Literal
 
 from kubedag.compiler.sources import tree_of
-from kubedag.layout import Layout
+from kubedag.layout import HOME_FOLDERS, Layout
 from kubedag_cli.source.ignoring import is_airflow_ignored, is_git_ignored
 from kubedag_cli.source.layouts import absolute, settings_for
 from kubedag_cli.terminal import note
-from kubedag_controller.resources.base import API_VERSION
+from kubedag_controller.resources.base import GROUP
 
 YAML: Final = (".yaml", ".yml", ".json")
 _LITTER: Final = ("__pycache__", "node_modules", "__MACOSX")
+_TESTS: Final = frozenset({"test", "tests"})
+# Any version, so that a mistyped one is reported, and its DAG is not taken to be gone.
+_RESOURCE: Final = re.compile(rf"""apiVersion["']?\s*:\s*["']?{re.escape(GROUP)}|{re.escape(GROUP)}/v\d""".encode())
 
 
 def walk(folder: Path, skip: Callable[[Path], bool], above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Files in order, through links, but for hidden ones, caches and virtual environments."""
+    """Files and broken links in order, through links, but for hidden ones, caches and virtual environments."""
     if (real := folder.resolve()) in above or not os.access(folder, os.R_OK | os.X_OK):
         return
     for path in sorted(folder.iterdir(), key=lambda path: (path.is_dir(), path.name)):
@@ -28,7 +31,7 @@ def walk(folder: Path, skip: Callable[[Path], bool], above: frozenset[Path] = fr
             continue
         if path.is_dir():
             yield from walk(path, skip, above | {real})
-        elif path.is_file():
+        elif path.is_file() or not path.exists():
             yield path
 
 
@@ -42,20 +45,33 @@ def candidates(given: Path) -> list[Path]:
     top = named if named and folder.is_relative_to(named) else Layout.around(folder / "_").dags or folder
 
     @functools.cache
-    def is_beside_dags(inner: Path) -> bool:
-        """Whether what lies directly in this folder is in a project, and outside its DAGs folder."""
-        if named or Layout.around(inner / "_").dags:
-            return False
-        return (inner / "dags").is_dir() or (inner != folder and is_beside_dags(inner.parent))
+    def place(path: Path) -> Literal["dags", "beside", "loose"]:
+        """In a project's DAGs folder, elsewhere in a project, or in none."""
+        if path == folder:
+            return "dags" if named or Layout.around(folder / "_").dags else "loose"
+        if (above := place(path.parent)) == "loose" and (path.parent / "dags").is_dir():
+            return "dags" if path.name == "dags" else "beside"
+        return above
+
+    def is_under(file: Path, names: Collection[str]) -> bool:
+        return any(each.name in names and place(each) != "dags" for each in file.parents if folder in each.parents)
 
     def skip(path: Path) -> bool:
-        if path.name != "dags" and is_beside_dags(path.parent):
-            return path.suffix.lower() == ".py" or is_git_ignored(path, folder)
-        return is_airflow_ignored(path, top)
+        return is_git_ignored(path, folder) if place(path) == "beside" else is_airflow_ignored(path, top)
 
+    files = list(filter(may_hold_dags, walk(folder, skip)))
+    has_projects = any(place(file) == "dags" and not is_under(file, _TESTS) for file in files)
     found = []
-    for file in filter(may_hold_dags, walk(folder, skip)):
+    for file in files:
         shown = given / file.relative_to(start)
+        if file.suffix.lower() == ".py" and (has_projects or place(file) == "beside"):
+            # The rest of a repository has scripts and services, and to load one is to run it.
+            if is_under(file, _TESTS) or (place(file) == "beside" and is_under(file, HOME_FOLDERS)):
+                continue
+            if place(file) == "beside" or (place(file) == "loose" and not builds_dag(file)):
+                if builds_dag(file) or (place(file) == "loose" and is_dag_file(file)):
+                    note(f"warning: {shown} is left out, since it is outside the project's dags folder")
+                continue
         if not is_git_ignored(file, top.parent if top.name == "dags" else top):
             found.append(shown)
         elif is_dag_file(file):
@@ -72,7 +88,7 @@ def may_hold_dags(file: Path) -> bool:
     except OSError:
         return True
     if suffix in YAML:
-        return API_VERSION.encode() in data
+        return bool(_RESOURCE.search(data))
     return bool(re.search(rb"(?i)\b(airflow|kubedag)\b", data) and re.search(rb"(?i)dag|asset", data))
 
 
@@ -80,10 +96,21 @@ def is_dag_file(file: Path) -> bool:
     """Whether it is there to be loaded rather than imported, as far as reading it can tell."""
     if not may_hold_dags(file):
         return False
-    if file.suffix.lower() in YAML or not (body := tree_of(file).body):
+    if file.suffix.lower() in YAML or not file.is_file() or not tree_of(file).body:
         return True
+    return file.name != "__init__.py" and any("getLogger" not in name for name in _called_at_top(file))
+
+
+def builds_dag(file: Path) -> bool:
+    """Whether its own text shows that loading it makes a DAG."""
+    if not os.access(file, os.R_OK):
+        return False
+    functions = (each for each in tree_of(file).body if isinstance(each, ast.FunctionDef))
+    names = (*_called_at_top(file), *(ast.unparse(each) for function in functions for each in function.decorator_list))
+    return any(re.match(r"(\w+\.)*(DAG|dag|asset)(\(|$)", name) for name in names)
+
+
+def _called_at_top(file: Path) -> Iterator[str]:
     definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-    calls = (node for each in body if not isinstance(each, definitions) for node in ast.walk(each))
-    return file.name != "__init__.py" and any(
-        isinstance(node, ast.Call) and "getLogger" not in ast.unparse(node.func) for node in calls
-    )
+    nodes = (node for each in tree_of(file).body if not isinstance(each, definitions) for node in ast.walk(each))
+    return (ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call))

@@ -34,6 +34,8 @@ def is_git_ignored(path: Path, root: Path) -> bool:
     """A repository that ignores the whole project, such as one of dotfiles, has no say in it."""
     repository = repository_of(path.parent)
     ignored = _ignored_in(repository) if repository else None
+    if repository and ignored is None and not _is_ignored(root, repository, _git_rules):
+        root = repository  # With no Git to ask, as in many CI images, the rules above the project still count.
     if ignored is None or not ignored.isdisjoint((root, *root.parents)):
         return _is_ignored(path, root, _git_rules)
     return not ignored.isdisjoint((path, *path.parents))

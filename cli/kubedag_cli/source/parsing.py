@@ -150,7 +150,7 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
         except Exception as error:
             message = f"DAG {dag.dag_id!r}: {summarize(error)}"
             problems.append(problem_for(error, message, job.file, str(job.file), None, format_traceback(error)))
-    if depth == "migration":
+    if depth == "migration" and os.access(job.file, os.R_OK):
         from kubedag_cli.source.obstacles import obstacles
 
         own_image = any(

@@ -19,6 +19,7 @@ _KEY_NAMES: Final = (
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks"),
     *("*.keystore", "*.keytab", ".netrc", ".pgpass", ".pypirc", ".git-credentials", "credentials", "kubeconfig"),
     *("credentials.json", "client_secret*.json", "*.tfstate", "airflow.cfg", "airflow.db", "airflow_settings.yaml"),
+    *("secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml"),
 )
 _KEY_HEADER: Final = rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----"
 # Code may well name the header, to check or build a key that it gets from elsewhere.
@@ -30,6 +31,12 @@ _GOOGLE_KEY: Final = (
     re.compile(rb'"(service_account|authorized_user)"'),
     re.compile(rb'"(private_key|refresh_token)"'),
 )
+_CONNECTIONS: Final = (
+    re.compile(rb"""conn_type["']?\s*:"""),
+    re.compile(rb"""password["']?[ \t]*:[ \t]*(?!null\b)["']?[^\s"'{$]"""),
+)
+"""As `airflow connections export` writes them, often into a folder that is shared with Airflow's container."""
+_URI_WITH_PASSWORD: Final = re.compile(rb"""://[^\s"'/:@]*:[^\s"'/@{$]+@""")
 
 
 @functools.cache
@@ -59,4 +66,8 @@ def by_content(path: Path, data: bytes) -> str | None:
     if path.suffix.lower() == ".pem" and not re.search(rb"-----BEGIN (CERTIFICATE|[A-Z ]*PUBLIC KEY)", data):
         return KEY
     text = data.replace(b"\0", b"")  # So that UTF-16 hides nothing.
+    if path.suffix.lower() in (".json", ".yaml", ".yml") and (
+        all(each.search(text) for each in _CONNECTIONS) or ("conn" in path.name and _URI_WITH_PASSWORD.search(text))
+    ):
+        return KEY
     return KEY if _KEY_IN_DATA.search(text) or all(each.search(text) for each in _GOOGLE_KEY) else None

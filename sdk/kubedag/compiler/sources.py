@@ -24,7 +24,9 @@ _FINDS_FILES = re.compile(
 _JOINS = ("join", "joinpath", "Path", "PurePath", "with_name", "glob", "rglob", "listdir", "open")
 _PATH_LIKE = re.compile(r"[^\0\n]{1,250}")
 _IMPORTS = ("import_module", "import_string", "__import__")
-_SCRIPTS = (".sql", ".sh", ".bash")
+_SHELL = (".sh", ".bash")
+_SCRIPTS = (".sql", *_SHELL)
+_PATH_IN_COMMAND = re.compile(r"(?<![^\s\"'=(;&|<>])[\w./-]{0,200}\w/[\w./-]{0,200}(?![^\s\"');&|<>])")
 _KEPT = 512
 """Modules whose analysis is kept, since a project's DAG files share most of theirs."""
 
@@ -56,7 +58,7 @@ def needs_of(dag: DAG, loaded: Iterable[Path] = (), added: Iterable[Path] = ()) 
     # An import inside a function may never be reached, or be one that is allowed to fail.
     needs.likely |= modules - needs.sure
     needs.likely.update(_tidy(each) for each in dag.template_folders if _tidy(each) not in file.parents)
-    _add_named(needs, modules, layout)
+    _add_named(needs, modules | {each for each in templates if each.suffix in _SHELL}, layout)
     return needs
 
 
@@ -69,10 +71,21 @@ def written_needs(file: Path, layout: Layout) -> Needs:
 
 
 def _add_named(needs: Needs, modules: Iterable[Path], layout: Layout) -> None:
-    for module in modules:
+    """A script that they name brings along what it imports and names in turn."""
+    pending = list(modules)
+    seen = set(pending)
+    for module in pending:
         finds_files = _finds_files(module.read_bytes())
         needs.open_ended |= finds_files
-        needs.likely.update(_named_by(module, layout, upwards=finds_files))
+        named = set(_named_by(module, layout, upwards=finds_files))
+        for script in [each for each in named - seen if os.path.isfile(each) and os.access(each, os.R_OK)]:  # noqa: PTH113
+            if script.suffix in (".py", *_SHELL):
+                folders = [script.parent, *layout.import_folders(script)]
+                found = (with_imports([script], folders) if script.suffix == ".py" else {script}) - seen
+                pending += found
+                seen |= found
+                named |= found
+        needs.likely |= named
 
 
 @functools.lru_cache(maxsize=_KEPT)
@@ -174,7 +187,8 @@ def _named_by(module: Path, layout: Layout, *, upwards: bool) -> Iterator[Path]:
     starts = [module.parent, *filter(None, (layout.dags, layout.home))]
     if upwards:
         starts += [folder for folder in module.parents if folder.is_relative_to(layout.root)]
-    for pattern, is_path in _paths_in(tree_of(module)):
+    written = _words(module.read_text(errors="replace")) if module.suffix in _SHELL else _paths_in(tree_of(module))
+    for pattern, is_path in written:
         if moved := layout.relocated(pattern):
             yield moved
         else:
@@ -187,11 +201,28 @@ def _named_by(module: Path, layout: Layout, *, upwards: bool) -> Iterator[Path]:
 @functools.lru_cache(maxsize=_KEPT)
 def _paths_in(tree: ast.Module) -> set[tuple[str, bool]]:
     """A bare `*` or `..` would take the whole folder, and a plain word may be anything."""
-    return {
+    found = {
         (pattern, is_path)
         for pattern, is_path in _patterns(tree)
         if _PATH_LIKE.fullmatch(pattern) and re.search(r"\w" if is_path else r"^(?!.*\*).*\w[./]\w", pattern)
     }
+    return found.union(*map(_words, texts_in(tree)))
+
+
+def texts_in(node: ast.AST) -> Iterator[str]:
+    """The strings in some code, but for its documentation."""
+    match node:
+        case ast.Expr(ast.Constant()) | ast.keyword("doc_md" | "doc" | "description"):
+            return
+        case ast.Constant(str(text)):
+            yield text
+    for child in ast.iter_child_nodes(node):
+        yield from texts_in(child)
+
+
+def _words(command: str) -> set[tuple[str, bool]]:
+    """The paths in a text such as `cd include/dbt && dbt run`."""
+    return {(word, False) for word in _PATH_IN_COMMAND.findall(command)} if "/" in command else set()
 
 
 def _patterns(node: ast.AST) -> Iterator[tuple[str, bool]]:
@@ -274,7 +305,7 @@ def _named_templates(dag: DAG) -> Iterator[str | None]:
             for text in texts:
                 yield from filter(
                     lambda name: _template_file(name, dag),
-                    [text] if text.endswith((".sh", ".bash")) else _included_by(text, dag),
+                    [text] if text.endswith(_SHELL) else _included_by(text, dag),
                 )
         for text in contents([task.templated_values(), written]):
             if isinstance(text, str):

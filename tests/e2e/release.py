@@ -41,7 +41,11 @@ class Release:
         self.helm("uninstall", self.name, "--ignore-not-found", "--cascade=foreground", "--wait")
         self.system("delete", "leases", "--all")
         kinds = self.dags("api-resources", "--api-group=kubedag.io", "--output=name").split()
-        self.dags("delete", ",".join([*kinds, "pods", "events"]), "--all")
+        ours = [("apis/kubedag.io/v1alpha1", kind.partition(".")[0]) for kind in kinds]
+        # `delete --all` would send a request for each, five a second.
+        for api, plural in (*ours, ("api/v1", "pods?gracePeriodSeconds=1"), ("api/v1", "events")):
+            self.dags("delete", "--raw", f"/{api}/namespaces/{self.dags.namespace}/{plural}")
+        eventually(lambda: not self.dags.list("pods"))
 
     def install(self, values: dict[str, Any]) -> None:
         # `make cluster` may have installed the CRDs on this cluster already.

@@ -1,7 +1,6 @@
 """Tasks in an image with no Python. It runs as root unless told otherwise, and the namespace is `restricted`."""
 
 import json
-from os.path import commonprefix
 
 from tests.e2e import dags
 from tests.e2e.dags import ended, python, start
@@ -109,7 +108,8 @@ def test_containers_end_in_every_way_and_outlive_the_controller(release, kubectl
     lines = "".join(f"{number}\n" for number in range(1, 100_001))
     log, whole = dags.ask(release, run, "log", task="held").decode(), f"before\n{lines}after"
     # Only where they part, since pytest would take minutes over a diff of the whole.
-    same = max(0, len(commonprefix([log, whole])) - 20)
+    parting = next((at for at, (got, sent) in enumerate(zip(log, whole, strict=False)) if got != sent), len(whole))
+    same = max(0, min(parting, len(log)) - 20)
     assert (log[same : same + 200], len(log)) == (whole[same : same + 200], len(whole))
     assert "trouble" in kubedag("logs", run, "fails").stdout
 

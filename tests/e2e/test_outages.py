@@ -31,6 +31,7 @@ def test_no_task_fails_when_the_bucket_and_the_api_server_are_away_for_a_minute(
     ]
     for run in runs:
         dags.pod_that_logged(kubectl, run, "started")
+    controller = dags.container_of(release.controller())
     store = dags.container_of(release.system.get("pod/minio"))
     run_command(cluster, "freeze", store)
     try:
@@ -45,6 +46,7 @@ def test_no_task_fails_when_the_bucket_and_the_api_server_are_away_for_a_minute(
         assert ended(kubectl, run)["phase"] == "Succeeded"
         assert set(dags.instances(release, run).values()) == {("success", 1)}
         assert dags.values(release, run)["total"] == [9000]
+    assert dags.container_of(release.controller()) == controller
 
 
 def test_a_throttled_controller_backs_off_and_catches_up(release, kubectl):

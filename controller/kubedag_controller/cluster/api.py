@@ -3,14 +3,12 @@
 Its typed calls would cost a second to import, and would refuse Pod fields that are newer than the library.
 """
 
-import asyncio
 import contextlib
 import copy
 import json
 import logging
 import os
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, Final, NamedTuple, Self
@@ -35,8 +33,7 @@ _APIS: Final = {
     "leases": "coordination.k8s.io/v1",
 }
 _PAGE: Final = 500
-# An API server that has just started refuses what it will allow once it has loaded its roles and admission rules.
-_WARM_UP_SECONDS: Final = 15
+_READY: Final = "/readyz"
 _METADATA_ONLY: Final = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
@@ -80,7 +77,6 @@ class Kube:
         self._client = ApiClient(configuration)
         self._long_client: ApiClient | None = None
         self._log_in: Callable[[], Awaitable[None]] | None = None
-        self._doubted_until = 0.0
 
     @classmethod
     def in_cluster(cls) -> Self:
@@ -151,18 +147,13 @@ class Kube:
         """All objects in these namespaces, or in the cluster if there are none. It waits out an outage."""
         listing = Listing([], set())
         for namespace in namespaces or [""]:
-            # An API server that has just started may refuse for a moment; a deleted namespace does so for good.
-            for pause in (1, 2, 4, None):
-                try:
-                    listing.items.extend(
-                        await persist(partial(self.items, path(plural, namespace), **options), on=Unreachable)
-                    )
-                    break
-                except Refused as error:
-                    if pause is None:
-                        logger.warning("leaving out namespace %r: %s", namespace, error)
-                        listing.refused.add(namespace)
-                    await asyncio.sleep(pause or 0)
+            try:
+                items = await persist(partial(self.items, path(plural, namespace), **options), on=Unreachable)
+            except Refused as error:
+                logger.warning("leaving out namespace %r: %s", namespace, error)
+                listing.refused.add(namespace)
+            else:
+                listing.items.extend(items)
         return listing
 
     async def items(self, url: str, *, selector: str = "", metadata_only: bool = False) -> list[Body]:
@@ -210,29 +201,33 @@ class Kube:
             response: aiohttp.ClientResponse = reply.response
             return response
 
-        with self._noting_outages():
+        try:
             response = await send()
             if response.status == 401 and self._log_in:
                 # A token from a credential plugin can expire during a long wait.
                 response.release()
                 await self._log_in()
                 response = await send()
+            elif response.status in (401, 403) and not self._log_in and url != _READY:
+                # An API server that has just started refuses all until it has loaded its roles and admission rules.
+                response.release()
+                await self._require_ready()
+                response = await send()
             async with response:
                 if response.status >= 400:
                     refusal = Refused(response.status, await response.read())
-                    is_doubted = response.status in (401, 403) and time.monotonic() < self._doubted_until
-                    if response.status >= 500 or response.status in (410, 429) or is_doubted:
+                    if response.status >= 500 or response.status in (410, 429):
                         raise Unreachable(f"{method} {url}: {response.status} {refusal}")
                     raise refusal
                 yield response
-
-    @contextlib.contextmanager
-    def _noting_outages(self) -> Iterator[None]:
-        try:
-            yield
         except (aiohttp.ClientError, TimeoutError) as error:
-            self._doubted_until = time.monotonic() + _WARM_UP_SECONDS
             raise Unreachable(f"the Kubernetes API cannot be reached: {str(error) or 'timed out'}") from error
+
+    async def _require_ready(self) -> None:
+        try:
+            await self.fetch("GET", _READY, timeout=3)
+        except (Refused, Unreachable):
+            raise Unreachable("the Kubernetes API is not ready") from None
 
 
 def _load_kubeconfig(context: str | None, kubeconfig: str | None) -> KubeConfigLoader:

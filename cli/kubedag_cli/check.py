@@ -2,11 +2,13 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from kubedag_cli.compile import read_for_cluster, warn
 from kubedag_cli.errors import BadInput
 from kubedag_cli.source.dag_file import DagFile
+from kubedag_cli.source.discovery import builds_dag
 from kubedag_cli.source.options import Source
 from kubedag_cli.source.problems import Problem
 from kubedag_cli.terminal import clean, note
@@ -15,7 +17,10 @@ from kubedag_cli.terminal import clean, note
 def check(path: Path, source: Source, *, as_json: bool) -> bool:
     """Whether all is well."""
     found = read_for_cluster(path, "migration", source)
-    found = [file for file in found if file.dags or file.runs or file.pools or file.actions or file.problems]
+    barren = [file for file in found if not (file.dags or file.runs or file.pools or file.actions or file.problems)]
+    for file in (file for file in barren if file.path.suffix == ".py" and builds_dag(file.path)):
+        note(f"warning: {file.path} loads, but defines no DAG")
+    found = [file for file in found if file not in barren]
     if not found:
         raise BadInput(f"{path} holds no DAG")
     for file in found:
@@ -30,6 +35,7 @@ def check(path: Path, source: Source, *, as_json: bool) -> bool:
         print(json.dumps({"files": [_entry(file) for file in found]}))
     elif len(found) > 1:
         _sum_up(found)
+    _tally("warning: tasks may read settings that are not set", (name for file in found for name in file.unset))
     return not any(file.problems for file in found)
 
 
@@ -42,9 +48,12 @@ def _sum_up(found: list[DagFile]) -> None:
     """What would free the most files comes first."""
     note(f"\n{sum(not file.problems for file in found)} of {len(found)} files are ready.")
     for kind, title in (("missing-package", "Packages to install"), ("missing-setting", "Settings to give")):
-        counts = Counter(name for file in found for name in _subjects(file.problems, kind))
-        if listed := [f"{name} ({count} file{'s' * (count > 1)})" for name, count in counts.most_common()]:
-            note(f"{title}: {', '.join(listed)}")
+        _tally(title, (name for file in found for name in _subjects(file.problems, kind)))
+
+
+def _tally(title: str, names: Iterable[str]) -> None:
+    if listed := [f"{name} ({count} file{'s' * (count > 1)})" for name, count in Counter(names).most_common()]:
+        note(f"{title}: {', '.join(listed)}")
 
 
 def _subjects(problems: list[Problem], kind: str) -> list[str]:

@@ -58,8 +58,9 @@ def mentions_dags(path: Path) -> bool:
 def load_file(path: Path, layout: Layout | None = None) -> list[DAG]:
     """The file's DAGs, checked."""
     dags = import_dags(path, layout)
-    with _as_load_error(path.absolute(), path.absolute().parent):
-        for dag in dags:
+    for dag in dags:
+        line = dag.built_at if dag.built_in == dag.fileloc else None
+        with _as_load_error(path.absolute(), path.absolute().parent, line):
             dag.validate()
     return dags
 
@@ -171,7 +172,7 @@ def _module_name(path: Path) -> str:
 
 
 @contextmanager
-def _as_load_error(path: Path, root: Path) -> Iterator[None]:
+def _as_load_error(path: Path, root: Path, usual_line: int | None = None) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -180,7 +181,7 @@ def _as_load_error(path: Path, root: Path) -> Iterator[None]:
             message = f"The file called sys.exit({error.code!r}) while it was being loaded"
         else:
             message = f"{type(error).__name__}: {error.msg}" if isinstance(error, SyntaxError) else summarize(error)
-        raise LoadError(file, line, message, format_traceback(error)) from error
+        raise LoadError(file, line or usual_line, message, format_traceback(error)) from error
 
 
 def place_of(error: BaseException, path: Path, root: Path) -> tuple[str, int | None]:

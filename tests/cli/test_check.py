@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 from tests.cli.projects import lay_out
 from tests.support import kubedag
@@ -44,6 +45,26 @@ FILES = {
         "def a(model: DagModel):\n    settings.Session().query(DagModel)\n@provide_session\ndef b(session): ...",
         [("unsupported", 6, "DagModel"), ("unsupported", 6, "Session"), ("unsupported", 7, "provide_session")],
     ),
+    "database_behind_guards": (
+        "from common.runs import latest as newest\ndef a():\n    try: newest()\n    except KeyError: pass",
+        [("unsupported", 2, "runs.py:5: kubedag does not provide airflow.models.DagRun.find")],
+    ),
+    "own_module": ("import common.absent", [("error", 2, "The project has no module 'common.absent'")]),
+    "constant": (
+        "from airflow.models import Variable\nKEY = 'b'\nVariable.get(key='a')\nVariable.get(KEY)",
+        [("missing-setting", 4, "'a'"), ("missing-setting", 5, "'b'")],
+    ),
+    "fixed_path": ("open('/opt/airflow/dags/helper.py')", [("unsupported", 2, "Start the path at AIRFLOW_HOME")]),
+    "cycle": (
+        "from kubedag import EmptyOperator as E\nwith DAG('c'):\n    (a := E(task_id='a')) >> E(task_id='b') >> a",
+        [("error", 3, "has a cycle")],
+    ),
+    "forecast": (
+        "from kubedag import BashOperator, Variable\nf = lambda: [Variable.get('late'), Variable.get('optional', 1)]\n"
+        "with DAG('forecast', template_searchpath='/opt/airflow/dags/common'):\n"
+        "    BashOperator(task_id='a', bash_command='python /opt/airflow/dags/helper.py {{ conn.db.host }}')",
+        [],
+    ),
     "environment": ("import os\nos.environ['SHOP_REGION']", [("missing-setting", 3, "variable SHOP_REGION")]),
     "finds_runs": ("from airflow.models import DagRun\nf = lambda: DagRun.find()", [("unsupported", 3, "DagRun.find")]),
     "timetable": (
@@ -51,11 +72,18 @@ FILES = {
         [("unsupported", 4, "timetable class Own")],
     ),
 }
+UNLISTED = {
+    "dags/helper.py": "import absent",
+    "dags/.airflowignore": "common/",
+    "dags/common/runs.py": "from airflow import models, settings\ndef latest(): return find()\n"
+    "def unused(): settings.Session()\ndef find():\n    if models: models.DagRun.find()",
+    "dags/uncalled.py": "from airflow.decorators import dag\n@dag\ndef never(): ...",
+}
 
 
 def test_the_report_says_what_each_file_needs_and_where(tmp_path):
     files = {f"dags/{name}.py": HEAD + text for name, (text, _) in FILES.items()}
-    done = kubedag("check", lay_out(tmp_path, files | {"dags/helper.py": "import absent"}), "--json")
+    done = kubedag("check", lay_out(tmp_path, files | UNLISTED), "--json")
     report = json.loads(done.stdout)
     assert (done.returncode, list(report), len(report["files"])) == (1, ["files"], len(FILES))
     for name, (_, expected) in FILES.items():
@@ -64,7 +92,10 @@ def test_the_report_says_what_each_file_needs_and_where(tmp_path):
         assert [(each["kind"], each["line"]) for each in entry["problems"]] == [each[:2] for each in expected], entry
         for problem, (_, _, words) in zip(entry["problems"], expected, strict=True):
             assert list(problem) == ["kind", "line", "message"] and words in problem["message"]
-    assert [dag for entry in report["files"] for dag in entry["dags"]] == ["fine", "in_a_task", "own"]
+    assert [dag for entry in report["files"] for dag in entry["dags"]] == ["fine", "forecast", "in_a_task", "own"]
+    assert "not set: AIRFLOW_CONN_DB (1 file), AIRFLOW_VAR_LATE (1 file)\n" in done.stderr
+    assert "uncalled.py loads, but defines no DAG" in done.stderr
+    assert re.findall("names (/opt/.*?),", done.stderr) == ["/opt/airflow/dags/helper.py"]
 
 
 def test_a_file_that_hangs_is_stopped_at_its_line(tmp_path):

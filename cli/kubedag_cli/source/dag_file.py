@@ -43,6 +43,8 @@ class DagFile:
     others: set[str] = field(default_factory=set)
     """The kinds of its resources that are neither DAGs nor Pools."""
     problems: list[Problem] = field(default_factory=list)
+    unset: list[str] = field(default_factory=list)
+    """The settings that its tasks seem to read, and that are not set."""
 
     @property
     def pools(self) -> dict[str, int]:

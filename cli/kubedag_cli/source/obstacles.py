@@ -9,40 +9,53 @@ import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from kubedag.airflow_compat import absent
-from kubedag.compiler.sources import files_of, imported_by, tree_of
+from kubedag.compiler.sources import files_of, imported_by, tree_of, with_imports
+from kubedag_cli.source.forecast import unset
 from kubedag_cli.source.problems import Problem, classified, missing_package
 
 _ELSEWHERE: Final = re.compile(r"(?i)virtualenv|external_?python|\.docker|\.kubernetes|\.pyspark")
 """Operators and decorators whose function runs in another Python."""
+_NEVER_HERE: Final = re.compile(r"(?i)TYPE_CHECKING|__name__|version|airflow_v")
+"""Conditions whose branches may be for other tools, or for other versions of Airflow."""
 _NAMESPACES: Final = ("google", "azure")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class _Where(NamedTuple):
+    in_task: bool = False
+    guarded: bool = False
+    """By an `if` or a `try`."""
 
 
 def obstacles(file: Path, folders: list[Path], known: list[Problem], *, own_image: bool) -> list[Problem]:
     """With `own_image`, tasks may have packages that this machine lacks."""
     found = list(known)
-    named = {getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(tree_of(file))}
-    # Each module, with the line of the file that leads to it and whether that waits for a task.
-    pending: list[tuple[Path, int | None, bool]] = [(file, None, False)]
-    seen = {file}
-    for module, entry, is_late in pending:
+    used = _used(file, folders)
+    # Each module, with the line of the file that leads to it and how that is reached.
+    pending: list[tuple[Path, int | None, _Where]] = [(file, None, _Where())]
+    seen = {(file, False)}
+    for module, entry, start in pending:
         tree = tree_of(module)
         skipped = _run_elsewhere(tree) if _ELSEWHERE.search(module.read_text(errors="replace")) else set()
         imported: dict[str, str] = {}
-        for node, in_function in _reached(tree, skipped, None if module == file else named, False):
-            line, late = entry or node.lineno, is_late or in_function
-            problems: Iterator[Problem | None]
+        for node, where in _reached(tree, skipped, None if module == file else used, start):
+            line, (late, guarded) = entry or node.lineno, where
+            problems: Iterator[Problem | None] = iter(())
             if isinstance(node, ast.Call):
-                problems = chain(_needs_database(node, imported), _unset(node) if known and not late else ())
+                # A guard may make a package or a setting optional, but what needs the database never works.
+                is_needed = known and not late and not guarded
+                problems = chain(_needs_database(node, imported), [unset(node, tree)] if is_needed else ())
             else:
                 imported |= _airflow_names(node)
-                own = [each for each in imported_by(node, module, folders) if each not in seen]
-                seen.update(own)
-                pending += ((each, line, late) for each in own)
-                problems = _unimportable(node, folders) if known or late else iter(())
+                for each in imported_by(node, module, folders):
+                    if seen.isdisjoint({(each, False), (each, guarded)}):
+                        seen.add((each, guarded))
+                        pending.append((each, line, where))
+                if (known or late) and not guarded:
+                    problems = _unimportable(node, folders)
             for problem in filter(None, problems):
                 is_news = all(problem.about != each.about for each in found)
                 if is_news and not (own_image and late and problem.kind == "missing-package"):
@@ -52,25 +65,52 @@ def obstacles(file: Path, folders: list[Path], known: list[Problem], *, own_imag
     return found
 
 
+def _used(file: Path, folders: list[Path]) -> set[str | None]:
+    """The names that the file mentions, those that their definitions in its modules mention, and so on."""
+    definitions: dict[str | None, list[ast.AST]] = {}
+    pending: list[ast.AST] = []
+    for module in with_imports([file], folders):
+        for node in tree_of(module).body:
+            is_definition = module != file and isinstance(node, _Function | ast.ClassDef)
+            (definitions.setdefault(vars(node)["name"], []) if is_definition else pending).append(node)
+    used: set[str | None] = set()
+    for each in pending:
+        used |= (names := _names_in(each))
+        pending += (definition for name in names for definition in definitions.pop(name, ()))
+    return used
+
+
+def _names_in(code: ast.AST) -> set[str | None]:
+    return {
+        node.name if isinstance(node, ast.alias) and node.asname else vars(node).get("id") or vars(node).get("attr")
+        for node in ast.walk(code)
+    }
+
+
 def _reached(
-    parent: ast.AST, skipped: set[str], used: set[str | None] | None, in_function: bool
-) -> Iterator[tuple[ast.Import | ast.ImportFrom | ast.Call, bool]]:
-    """Imports and calls that no `try` or `if` guards. Of a module's definitions, only those that are `used` count."""
+    parent: ast.AST, skipped: set[str], used: set[str | None] | None, where: _Where
+) -> Iterator[tuple[ast.Import | ast.ImportFrom | ast.Call, _Where]]:
+    """Imports and calls. Of a module's definitions, only those that are `used` count."""
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, ast.Import | ast.ImportFrom | ast.Call):
-            yield node, in_function
+            yield node, where
         match node:
+            case ast.If(test) if _NEVER_HERE.search(ast.unparse(test)):
+                continue
             case ast.If() | ast.IfExp() | ast.Try(handlers=[_, *_]):
-                continue
+                yield from _reached(node, skipped, used, where._replace(guarded=True))
             case ast.With(items) if any("suppress" in ast.unparse(item) for item in items):
-                continue
+                yield from _reached(node, skipped, used, where._replace(guarded=True))
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
                 if name not in skipped and (used is None or name in used):
+                    late = where._replace(in_task=True)
                     # A decorator is a call too.
-                    yield from ((ast.copy_location(ast.Call(each, [], []), each), True) for each in node.decorator_list)
-                    yield from _reached(node, skipped, None, in_function or _waits_for_a_task(node))
+                    yield from ((ast.copy_location(ast.Call(each, [], []), each), late) for each in node.decorator_list)
+                    yield from _reached(node, skipped, None, late if _waits_for_a_task(node) else where)
+            case ast.Lambda():
+                yield from _reached(node, skipped, used, where._replace(in_task=True))
             case _:
-                yield from _reached(node, skipped, used, in_function or isinstance(node, ast.Lambda))
+                yield from _reached(node, skipped, used, where)
 
 
 def _waits_for_a_task(node: _Function | ast.ClassDef) -> bool:
@@ -142,18 +182,3 @@ def _needs_database(call: ast.Call, imported: dict[str, str]) -> Iterator[Proble
             dotted = ".".join([imported[node.id], *parts])
             if absent.needs_database(dotted):
                 yield Problem(absent.explain(dotted), kind="unsupported", about=absent.explain(dotted))
-
-
-def _unset(call: ast.Call) -> Iterator[Problem | None]:
-    from kubedag.connections import Connection
-    from kubedag.variables import Variable
-
-    match call:
-        case ast.Call(ast.Attribute(ast.Name(owner), method), [ast.Constant(str(key))], keywords):
-            try:
-                if (owner, method) == ("Variable", "get") and all(each.arg == "deserialize_json" for each in keywords):
-                    Variable.get(key)
-                elif method == "get_connection" and owner.endswith("Hook"):
-                    Connection.get(key)
-            except Exception as error:
-                yield classified(error)

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import importlib
+import inspect
 import os
 import re
 import signal
@@ -18,6 +19,7 @@ from kubedag.airflow_compat import install
 from kubedag.compiler import compile_dag
 from kubedag.compiler.sources import needs_of, tree_of, written_needs
 from kubedag.definitions.dag import DAG
+from kubedag.exceptions import Unsupported
 from kubedag.layout import Layout
 from kubedag.loading import LoadError, load_file, place_of
 from kubedag.masking import masked_output, redact
@@ -57,6 +59,7 @@ class Parsed(TypedDict):
     dags: list[ParsedDag]
     problems: list[dict[str, Any]]
     libraries: NotRequired[list[str]]
+    unset: NotRequired[list[str]]
 
 
 class _Overdue(BaseException):
@@ -86,6 +89,10 @@ def _parse_many(jobs: list[Job], depth: Depth, seconds: float) -> list[Parsed]:
     """Does ahead of each fork what the files have in common: importing libraries, and reading their modules."""
     os.environ.update(jobs[0].layout.environment())
     install()
+    if depth == "migration":
+        importlib.import_module("kubedag_cli.source.obstacles")
+    # The first function whose source is read would compile the tokenizer's large pattern, in every fork.
+    inspect.getblock(["def f(): pass\n"])
     uses: Counter[str] = Counter()
     shared: list[str] = []
 
@@ -133,7 +140,9 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
             loaded = load_file(job.file, job.layout)
     except LoadError as error:
         assert error.__cause__
-        problems.append(problem_for(error.__cause__, error.message, job.file, error.file, error.line, error.traceback))
+        cause = _explained(error.__cause__, job)
+        message = error.message if cause is error.__cause__ else str(cause)
+        problems.append(problem_for(cause, message, job.file, error.file, error.line, error.traceback))
     except _Overdue as error:
         message = f"Loading took more than {seconds:g} s. {_TOO_SLOW}"
         problems.append(problem_for(error, message, job.file, *place_of(error, job.file, job.layout.root)))
@@ -146,11 +155,15 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
         try:
             dags.append(_described(dag, None if depth == "graph" else watch))
         except SecretInManifest as error:
-            problems.append(Problem(redact(f"DAG {dag.dag_id!r}: {error}")))
+            problems.append(Problem(redact(f"DAG {dag.dag_id!r}: {error}"), _line_of(dag)))
         except Exception as error:
             message = f"DAG {dag.dag_id!r}: {summarize(error)}"
-            problems.append(problem_for(error, message, job.file, str(job.file), None, format_traceback(error)))
+            problems.append(
+                problem_for(error, message, job.file, str(job.file), _line_of(dag), format_traceback(error))
+            )
+    unset: list[str] = []
     if depth == "migration" and os.access(job.file, os.R_OK):
+        from kubedag_cli.source.forecast import fixed_paths, unset_settings
         from kubedag_cli.source.obstacles import obstacles
 
         own_image = any(
@@ -159,8 +172,36 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
         own_image |= any(dag.requirements for dag in loaded) and not installed
         folders = [*watch.added, *job.layout.import_folders(job.file)]
         problems = obstacles(job.file, folders, problems, own_image=own_image)
+        needed = {job.file, *(Path(each) for dag in dags for each in dag["sure"])}
+        code = {each for each in needed if each.suffix in (".py", ".sql", ".sh") and os.access(each, os.R_OK)}
+        unset = [name for name in unset_settings(code) if all(name != each.about for each in problems)]
+        for first in dags[:1]:
+            first["warnings"] += fixed_paths(code, job.layout)
     libraries = [] if installed else watch.libraries()
-    return {"dags": dags, "problems": [vars(problem) for problem in problems], "libraries": libraries}
+    return {"dags": dags, "problems": [vars(problem) for problem in problems], "libraries": libraries, "unset": unset}
+
+
+def _explained(error: BaseException, job: Job) -> BaseException:
+    """Another error, for those that would be taken for the wrong kind."""
+    better: Exception
+    match error:
+        case ModuleNotFoundError(name=str(name)) if "." in name and _is_own(name.partition(".")[0], job):
+            better = ImportError(f"The project has no module {name!r}")
+        case FileNotFoundError(filename=str(name)) if job.layout.relocated(name):
+            better = Unsupported(f"The project is not at {name} here. Start the path at AIRFLOW_HOME or __file__")
+        case _:
+            return error
+    return better.with_traceback(error.__traceback__)
+
+
+def _is_own(package: str, job: Job) -> bool:
+    places = [*getattr(sys.modules.get(package), "__path__", ()), package in sys.modules and _file_of(package)]
+    places = [each for each in places if each]
+    return bool(places) and all(Path(each).is_relative_to(job.layout.root) and not _is_library(each) for each in places)
+
+
+def _line_of(dag: DAG) -> int | None:
+    return dag.built_at if dag.built_in == dag.fileloc else None
 
 
 def _described(dag: DAG, watch: "_Watch | None") -> ParsedDag:
@@ -168,7 +209,7 @@ def _described(dag: DAG, watch: "_Watch | None") -> ParsedDag:
     found: ParsedDag = {
         "dag_id": dag.dag_id,
         "built_in": dag.built_in,
-        "line": dag.built_at if dag.built_in == dag.fileloc else None,
+        "line": _line_of(dag),
         "spec": compiled.spec,
         "warnings": redact(compiled.warnings),
         "refusals": compiled.refusals,

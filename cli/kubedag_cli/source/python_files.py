@@ -44,6 +44,7 @@ def read_python(files: list[DagFile], given: Path, depth: Depth, source: Source)
     }
     for file, (path, project), result in zip(files, projects.items(), results, strict=True):
         file.problems += (Problem(**problem) for problem in result["problems"])
+        file.unset = result.get("unset", [])
         for parsed in result["dags"]:
             # A file that imports another DAG file meets its DAGs too.
             if parsed["built_in"] != str(path) and (parsed["built_in"], parsed["dag_id"]) in at_home:

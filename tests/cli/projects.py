@@ -31,13 +31,13 @@ SHOP = {
     "dags/ventes d'été/rapport café.py": """
         from airflow import DAG
         from airflow.decorators import task
-        from airflow.operators.bash import BashOperator
+        from airflow.operators.shop import Script
         from common.rates import RATE
         from greeting import greet
         from include.units import UNIT
 
         with DAG("report"):
-            BashOperator(task_id="total", bash_command="scripts/total.sh")
+            Script(task_id="total", bash_command="scripts/total.sh")
 
             @task
             def gather():
@@ -49,7 +49,10 @@ SHOP = {
     """,
     "plugins/greeting.py": "def greet():\n    return 'hello'\n",
     "plugins/shop.py": """
+        from airflow.operators.bash import BashOperator
         from airflow.plugins_manager import AirflowPlugin
+
+        class Script(BashOperator): ...
 
         def double(number):
             return 2 * number
@@ -57,6 +60,7 @@ SHOP = {
         class Shop(AirflowPlugin):
             name = "shop"
             macros = [double]
+            operators = [Script]
     """,
     "include/units.py": "UNIT = 'kg'\n",
     "include/prices.csv": "pen,2",

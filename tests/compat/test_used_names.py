@@ -99,3 +99,17 @@ def test_the_context_as_variables():
 
         read()
     assert outcome(dag)["read"] == ["d", "read"]
+
+
+def test_a_task_that_counts_and_names_itself():
+    stats, key = import_module("airflow.stats").Stats, import_module("airflow.models.taskinstance").TaskInstanceKey
+    with DAG("d") as dag:
+
+        @task
+        def count(ti):
+            with stats.timer("load") as timer:
+                stats.incr("rows", 2, tags={})
+            return [timer.duration >= 0, ti.key == key("d", "count", ti.run_id)]
+
+        count()
+    assert outcome(dag)["count"] == [True, True]

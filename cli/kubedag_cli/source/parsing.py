@@ -195,9 +195,8 @@ def _explained(error: BaseException, job: Job) -> BaseException:
 
 
 def _is_own(package: str, job: Job) -> bool:
-    places = [*getattr(sys.modules.get(package), "__path__", ()), package in sys.modules and _file_of(package)]
-    places = [each for each in places if each]
-    return bool(places) and all(Path(each).is_relative_to(job.layout.root) and not _is_library(each) for each in places)
+    places = getattr(sys.modules[package], "__path__", [_file_of(package)]) if package in sys.modules else [""]
+    return all(Path(each).is_relative_to(job.layout.root) and not _is_library(each) for each in places or [""])
 
 
 def _line_of(dag: DAG) -> int | None:

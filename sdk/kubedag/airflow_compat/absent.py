@@ -10,6 +10,7 @@ _SERVER = (
 )
 
 _REASONS = {
+    "get the ticket in the task, or from a sidecar that renews it": "security.kerberos",
     _DATABASE: (
         "settings.Session settings.engine settings.SQL_ALCHEMY_CONN utils.db utils.session utils.sqlalchemy migrations "
         "models.base models.Base models.DagModel models.dag.DagModel models.DagTag models.dag.DagTag models.Log "

@@ -69,12 +69,16 @@ class _Finder:
                         _refuse(ProviderMissing(provider))
                 return None
         if name not in _MODULES:
+            if listed := _from_plugin(name):
+                return ModuleSpec(name, self, origin="kubedag", loader_state=listed)  # type: ignore[arg-type]
             _refuse(NotProvided(name))
             return None
         return ModuleSpec(name, self, origin="kubedag", is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _Alias(spec.name)
+        module = _Alias(spec.name)
+        vars(module).update(spec.loader_state or {})
+        return module
 
     def exec_module(self, module: ModuleType) -> None:
         pass
@@ -127,6 +131,16 @@ class _WithDroppedNames(SourceFileLoader):
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
         vars(module)["__getattr__"] = answer
+
+
+def _from_plugin(name: str) -> dict[str, Any] | None:
+    """Airflow 1.10 offered a plugin's classes in modules such as `airflow.operators.<plugin>`."""
+    match name.split("."):
+        case [_, "operators" | "sensors" | "hooks" | "macros" as part, plugin]:
+            from kubedag.templating.plugins import listed_by
+
+            return vars(listed) if (listed := listed_by(plugin, part)) else None
+    return None
 
 
 def _resolve(target: str) -> Any:

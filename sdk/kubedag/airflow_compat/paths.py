@@ -47,6 +47,10 @@ _CORE: list[Row] = [
     ("models.param sdk.definitions.param", _PARAMS),
     ("models.dagrun models.dag", sdk("DagRun")),
     ("models.taskinstance", sdk("TaskInstance Context")),
+    (
+        "models.taskinstance models.taskinstancekey sdk.types",
+        from_module("kubedag.execution.dag_run", "TaskInstanceKey"),
+    ),
     ("sdk.types sdk.execution_time.task_runner", sdk("RuntimeTaskInstance=TaskInstance")),
     ("sdk.types", sdk("RuntimeTaskInstanceProtocol=TaskInstance DagRunProtocol=DagRun Operator=BaseOperator")),
     ("models.skipmixin sdk.bases.skipmixin providers.standard.utils.skipmixin", sdk("SkipMixin")),
@@ -95,7 +99,7 @@ _CORE: list[Row] = [
 _STANDARD: list[Row] = [
     ("operators.bash operators.bash_operator", sdk("BashOperator")),
     ("operators.empty", sdk("EmptyOperator")),
-    ("operators.dummy operators.dummy_operator", sdk("DummyOperator=EmptyOperator")),
+    ("operators.dummy operators.dummy_operator", sdk("EmptyOperator DummyOperator=EmptyOperator")),
     (
         "operators.python operators.python_operator",
         sdk(
@@ -124,7 +128,7 @@ _STANDARD: list[Row] = [
 """Under `airflow` before version 3, and under `airflow.providers.standard` since."""
 
 _BASES: list[Row] = [
-    ("operators", sdk("BaseOperator BashOperator PythonOperator DummyOperator=EmptyOperator")),
+    ("operators", sdk("BaseOperator BashOperator PythonOperator BranchPythonOperator DummyOperator=EmptyOperator")),
     ("operators.sensors sensors", sdk("BaseSensorOperator ExternalTaskSensor TimeDeltaSensor TimeSensor")),
     ("hooks", sdk("BaseHook")),
     ("utils", own("helpers", "apply_defaults")),
@@ -166,6 +170,9 @@ _SUPPORT: list[Row] = [
         from_module("kubedag.masking", "mask_secret redact should_hide_value_for_key"),
     ),
     ("providers_manager", from_module("kubedag.providers", "ProvidersManager")),
+    ("stats sdk.observability.stats", own("stats", "Stats")),
+    ("typing_compat", from_module("typing", "Literal ParamSpec Protocol Self TypedDict TypeGuard runtime_checkable")),
+    ("compat.functools", from_module("functools", "cache cached_property")),
     ("lineage.hook sdk.lineage", own("lineage", "NoOpCollector get_hook_lineage_collector")),
     ("triggers.base", own("triggers", "BaseTrigger BaseEventTrigger=BaseTrigger StartTriggerArgs TriggerEvent")),
     ("triggers.base", own("triggers", "TaskFailedEvent TaskSkippedEvent TaskSuccessEvent")),

@@ -2,6 +2,6 @@
 
 
 class AirflowPlugin:
-    """What a subclass lists is for Airflow's own processes, and is not registered."""
+    """What a subclass lists is looked up by its name when it is used. Views and listeners never are."""
 
     name: str | None = None

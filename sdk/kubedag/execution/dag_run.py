@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from kubedag import wire
 from kubedag.channel import Channel
@@ -38,6 +38,14 @@ def _moment(seconds: float | None) -> pendulum.DateTime | None:
     return None if seconds is None else at_seconds(seconds)
 
 
+class TaskInstanceKey(NamedTuple):
+    dag_id: str
+    task_id: str
+    run_id: str
+    try_number: int = 1
+    map_index: int = -1
+
+
 class InstanceRecord:
     """A task instance as others see it."""
 
@@ -55,6 +63,10 @@ class InstanceRecord:
         self.map_index = index[-1] if index else -1
         self.state = STATES.get(state)
         self.try_number = tries
+
+    @property
+    def key(self) -> TaskInstanceKey:
+        return TaskInstanceKey(self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index)
 
     @property
     def id(self) -> uuid.UUID:

@@ -37,8 +37,8 @@ def datetime_diff_for_humans(dt: datetime, since: datetime | None = None) -> str
 def __getattr__(name: str) -> Any:
     if name in ("dateutil", "yaml"):
         return import_module(name)
-    from kubedag.templating.plugins import macros_of
+    from kubedag.templating.plugins import listed_by
 
-    if not name.startswith("_") and (plugin := macros_of(name)):
+    if not name.startswith("_") and (plugin := listed_by(name)):
         return plugin
     raise AttributeError(f"There is no macro {name!r}")

@@ -1,6 +1,6 @@
 # Each target works in a fresh clone: it sets up what it needs, and leaves the tools in .venv.
 .DEFAULT_GOAL := help
-.PHONY: help run test lint unit e2e bench format cluster kind images push crds lock
+.PHONY: help run test lint unit e2e chaos bench format cluster kind images push crds lock
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
@@ -19,6 +19,9 @@ unit: .venv/.dev ## Run the tests that need no cluster; ARGS go to pytest
 
 e2e: .venv/.dev ## Run the chart and end-to-end tests on a real cluster; ARGS go to pytest
 	@scripts/test e2e $(ARGS)
+
+chaos: .venv/.dev ## Kill things at random during 50 runs on the test cluster; SEED and RUNS vary it
+	@CHAOS_RUNS=$(or $(RUNS),50) CHAOS_SEED=$(or $(SEED),$$$$) scripts/test e2e -s tests/e2e/test_chaos.py $(ARGS)
 
 bench: .venv/.dev ## Measure speed on the test cluster; ARGS=--help lists the choices, and HELM_ARGS go to helm
 	@scripts/deploy scripts/cluster $(HELM_ARGS) >&2

@@ -78,9 +78,8 @@ class Kubectl:
         self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.namespace, "labels": labels}})
         self("wait", "serviceaccount/default", "--for=create")
 
-    def run_pod(self, image: str, *command: str) -> str:
-        """Runs a command in a restricted Pod and returns its log. The command must succeed."""
-        name = f"probe-{uuid.uuid4().hex[:8]}"
+    def start_pod(self, name: str, image: str, *command: str) -> None:
+        """Starts a command in a restricted Pod."""
         container = {
             "name": "probe",
             "image": image,
@@ -94,6 +93,10 @@ class Kubectl:
         }
         spec = {"restartPolicy": "Never", "containers": [container]}
         self.apply({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
+
+    def run_pod(self, image: str, *command: str) -> str:
+        """Runs a command in such a Pod and returns its log. The command must succeed."""
+        self.start_pod(name := f"probe-{uuid.uuid4().hex[:8]}", image, *command)
         try:
             phase = eventually(lambda: {self.get(f"pod/{name}")["status"]["phase"]} & {"Succeeded", "Failed"})
             log = self("logs", name)

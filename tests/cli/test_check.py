@@ -49,6 +49,15 @@ FILES = {
         "from common.runs import latest as newest\ndef a():\n    try: newest()\n    except KeyError: pass",
         [("unsupported", 2, "runs.py:5: kubedag does not provide airflow.models.DagRun.find")],
     ),
+    "queries": (
+        "from airflow.models import XCom\ndef a(dag):\n    XCom.get_many()\n    dag.get_last_dagrun()",
+        [("unsupported", 4, "XCom.get_many"), ("unsupported", 5, "get_last_dagrun")],
+    ),
+    "wraps": (
+        "import os\ntry: os.environ['ZONE']\nexcept KeyError as error: raise RuntimeError from error",
+        [("missing-setting", 4, "ZONE")],
+    ),
+    "namesake_folder": ("import dbt.cli", [("missing-package", 2, "Install dbt")]),
     "own_module": ("import common.absent", [("error", 2, "The project has no module 'common.absent'")]),
     "constant": (
         "from airflow.models import Variable\nKEY = 'b'\nVariable.get(key='a')\nVariable.get(KEY)",
@@ -74,6 +83,7 @@ FILES = {
 }
 UNLISTED = {
     "dags/helper.py": "import absent",
+    "dbt/dbt_project.yml": "",
     "dags/.airflowignore": "common/",
     "dags/common/runs.py": "from airflow import models, settings\ndef latest(): return find()\n"
     "def unused(): settings.Session()\ndef find():\n    if models: models.DagRun.find()",

@@ -10,7 +10,9 @@ import pytest
 from kubedag_cli import kube_yaml
 from kubedag_cli.compile import gather
 from kubedag_cli.errors import BadInput
+from kubedag_cli.files import read_all
 from kubedag_cli.source import shipping
+from kubedag_cli.source.dag_file import choose_among
 from kubedag_cli.source.options import Source
 from kubedag_runner.bundle import BadBundle, unpack
 from tests.cli.projects import GATHERED, SHOP, lay_out
@@ -32,8 +34,9 @@ def test_a_project_runs_from_its_folder_and_from_its_manifests_alone(tmp_path):
     assert (compiled.returncode, compiled.stderr) == (0, "")
     names = [each["metadata"]["name"] for each in kube_yaml.load(compiled.stdout.encode())]
     assert names == ["load-east", "load-west", "report"]
-    assert kubedag("compile", shop / "dags").stdout == compiled.stdout
-    assert "choose one with --dag: load_east, load_west, report" in kubedag("run", shop).stderr
+    assert kube_yaml.dump(gather(shop / "dags", Source()).manifests) == compiled.stdout
+    with pytest.raises(BadInput, match="choose one with --dag: load_east, load_west, report"):
+        choose_among(read_all(shop), shop, None)
     from_folder = Report(kubedag("run", shop, "--dag=report", "--json"))
 
     shop.rename(tmp_path / "gone")
@@ -111,6 +114,14 @@ def test_what_is_merely_broken_is_not_taken_to_be_gone(tmp_path):
     assert found.barren == [tmp_path / "dags/swallows.py"]
 
 
+def test_a_folder_that_cannot_be_read_is_a_problem(tmp_path, monkeypatch):
+    lay_out(tmp_path, {"dags/a.py": OPEN_ENDED.format("a"), "dags/closed/b.py": OPEN_ENDED.format("b")})
+    access = os.access  # To root, no folder is closed.
+    monkeypatch.setattr(os, "access", lambda path, mode: access(path, mode) and not str(path).endswith("closed"))
+    (problem,) = gather(tmp_path, Source()).problems
+    assert "dags/closed: it cannot be read" in problem
+
+
 def test_scripts_that_commands_name_travel_with_what_they_need(tmp_path):
     kept = {
         "dags/a.py": """
@@ -186,9 +197,9 @@ def test_a_file_that_is_missing_or_not_utf_8_is_named(tmp_path):
                 BashOperator(task_id=name, bash_command=name)
     """
     lay_out(tmp_path, {"d.py": source, "latin.sh": "echo café".encode("latin-1"), "wide.py": source.encode("utf-16")})
-    checked = kubedag("check", ".", cwd=tmp_path)
-    assert "wide.py: SyntaxError: The file holds null bytes. If it is saved as UTF-16" in checked.stdout
-    assert "there is no template file 'gone.sh'" in checked.stderr
+    plain, wide = read_all(tmp_path, "migration")
+    assert "The file holds null bytes. If it is saved as UTF-16" in wide.problems[0].message
+    assert "there is no template file 'gone.sh' in the project" in plain.dags[0].warnings
     assert "The template file 'latin.sh' is not saved as UTF-8" in kubedag("run", tmp_path / "d.py").stderr
 
 
@@ -197,9 +208,10 @@ def test_a_terminal_without_accents_still_gets_the_result(write):
     assert kubedag("run", path, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout == 'a = "caf\\xe9"\n'
 
 
-def test_a_runner_that_builds_other_tasks_says_so(write, tmp_path):
+def test_a_runner_that_builds_other_tasks_says_so(write, monkeypatch):
+    monkeypatch.setenv("ID", "a")
     source = (
         "import os\nfrom kubedag import DAG, task\nwith DAG('d'):\n    task(task_id=os.environ['ID'])(lambda: 1)()\n"
     )
-    manifest = write(kubedag("compile", write(source), env=os.environ | {"ID": "a"}).stdout, "d.yaml")
+    manifest = write(kube_yaml.dump(gather(write(source), Source()).manifests), "d.yaml")
     assert "has no task 'a' here, though it had when it was compiled" in kubedag("run", manifest, "--env=ID=b").stderr

@@ -54,6 +54,7 @@ def test_pools_are_read_and_compiled_once_and_actions_are_left_out(write, tmp_pa
     [
         (POOL.replace("2", "-1"), "Pool 'db': spec.slots"),
         (POOL.replace("db", "my_db"), "metadata.name may hold only"),
+        (POOL.replace("db", "no"), "read as false, not as text"),
         (f"{POOL}\n---\n{POOL}", "two Pools of this name"),
         (ACTION.replace("cancel", "cancle"), "did you mean 'cancel'?"),
     ],

@@ -57,10 +57,17 @@ def candidates(given: Path) -> list[Path]:
         return any(each.name in names and place(each) != "dags" for each in file.parents if folder in each.parents)
 
     def skip(path: Path) -> bool:
-        return is_git_ignored(path, folder) if place(path) == "beside" else is_airflow_ignored(path, top)
+        if place(path) == "beside":
+            return is_git_ignored(path, folder)
+        if not (ignored := is_airflow_ignored(path, top)) and path.is_dir() and not os.access(path, os.R_OK | os.X_OK):
+            closed.append(path)
+        return ignored
 
+    closed: list[Path] = []
     files = list(filter(may_hold_dags, walk(folder, skip)))
     has_projects = any(place(file) == "dags" and not is_under(file, _TESTS) for file in files)
+    # A folder that cannot be read is reported like a file, or its DAGs would be taken to be gone.
+    files += (each for each in closed if place(each) == "dags" or not has_projects)
     found = []
     for file in files:
         shown = given / file.relative_to(start)

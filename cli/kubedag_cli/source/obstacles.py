@@ -33,13 +33,16 @@ class _Where(NamedTuple):
 def obstacles(file: Path, folders: list[Path], known: list[Problem], *, own_image: bool) -> list[Problem]:
     """With `own_image`, tasks may have packages that this machine lacks."""
     found = list(known)
-    used = _used(file, folders)
+    modules = with_imports([file], folders)
+    used = _used(file, modules)
+    defined = {name for module in modules for name in re.findall(r"def (\w+)", module.read_text(errors="replace"))}
     # Each module, with the line of the file that leads to it and how that is reached.
     pending: list[tuple[Path, int | None, _Where]] = [(file, None, _Where())]
     seen = {(file, False)}
     for module, entry, start in pending:
         tree = tree_of(module)
         skipped = _run_elsewhere(tree) if _ELSEWHERE.search(module.read_text(errors="replace")) else set()
+        skipped.add("get_link")  # Only Airflow's web server calls it.
         imported: dict[str, str] = {}
         for node, where in _reached(tree, skipped, None if module == file else used, start):
             line, (late, guarded) = entry or node.lineno, where
@@ -47,7 +50,7 @@ def obstacles(file: Path, folders: list[Path], known: list[Problem], *, own_imag
             if isinstance(node, ast.Call):
                 # A guard may make a package or a setting optional, but what needs the database never works.
                 is_needed = known and not late and not guarded
-                problems = chain(_needs_database(node, imported), [unset(node, tree)] if is_needed else ())
+                problems = chain(_needs_database(node, imported, defined), [unset(node, tree)] if is_needed else ())
             else:
                 imported |= _airflow_names(node)
                 for each in imported_by(node, module, folders):
@@ -65,11 +68,11 @@ def obstacles(file: Path, folders: list[Path], known: list[Problem], *, own_imag
     return found
 
 
-def _used(file: Path, folders: list[Path]) -> set[str | None]:
+def _used(file: Path, modules: set[Path]) -> set[str | None]:
     """The names that the file mentions, those that their definitions in its modules mention, and so on."""
     definitions: dict[str | None, list[ast.AST]] = {}
     pending: list[ast.AST] = []
-    for module in with_imports([file], folders):
+    for module in modules:
         for node in tree_of(module).body:
             is_definition = module != file and isinstance(node, _Function | ast.ClassDef)
             (definitions.setdefault(vars(node)["name"], []) if is_definition else pending).append(node)
@@ -172,13 +175,16 @@ def _airflow_names(node: ast.Import | ast.ImportFrom) -> dict[str, str]:
     return {name: dotted for name, dotted in names.items() if dotted.partition(".")[0] == "airflow"}
 
 
-def _needs_database(call: ast.Call, imported: dict[str, str]) -> Iterator[Problem]:
+def _needs_database(call: ast.Call, imported: dict[str, str], own: set[str]) -> Iterator[Problem]:
     """Such names import without complaint, and fail only when a task uses them."""
     for node in (call.func, *call.args):
         parts: list[str] = []
         while isinstance(node, ast.Attribute):
             parts, node = [node.attr, *parts], node.value
-        if isinstance(node, ast.Name) and node.id in imported:
+        dotted = ""
+        if parts and parts[-1] in absent.DAG_QUERIES and parts[-1] not in own:
+            dotted = f"airflow.DAG.{parts[-1]}"
+        elif isinstance(node, ast.Name) and node.id in imported:
             dotted = ".".join([imported[node.id], *parts])
-            if absent.needs_database(dotted):
-                yield Problem(absent.explain(dotted), kind="unsupported", about=absent.explain(dotted))
+        if dotted and absent.needs_database(dotted):
+            yield Problem(absent.explain(dotted), kind="unsupported", about=absent.explain(dotted))

@@ -196,7 +196,9 @@ def _explained(error: BaseException, job: Job) -> BaseException:
 
 def _is_own(package: str, job: Job) -> bool:
     places = getattr(sys.modules[package], "__path__", [_file_of(package)]) if package in sys.modules else [""]
-    return all(Path(each).is_relative_to(job.layout.root) and not _is_library(each) for each in places or [""])
+    # A folder such as dbt/ or docker/ imports too, and hides that the package of that name is missing.
+    is_code = any(each.endswith(".py") or any(Path(each).glob("*.py")) for each in places)
+    return is_code and all(Path(each).is_relative_to(job.layout.root) and not _is_library(each) for each in places)
 
 
 def _line_of(dag: DAG) -> int | None:

@@ -86,7 +86,8 @@ def classified(error: BaseException) -> Problem | None:
         case KeyError(args=[str(name)]) if _is_from_the_environment(error):
             message = f"Needs the environment variable {name} while it loads. Set it here, and in the tasks' `env`"
             return Problem(message, kind="missing-setting", about=name)
-    return None
+    # As in `raise RuntimeError("Set the bucket") from error`.
+    return classified(error.__cause__) if error.__cause__ and not error.__cause__.__cause__ else None
 
 
 def _is_from_the_environment(error: KeyError) -> bool:

@@ -73,6 +73,8 @@ def _read_document(file: DagFile, document: Any) -> None:
         file.actions.append(parse(ActionSpec, document.get("spec", {})))
         return
     name = metadata.get("name") if isinstance(metadata, dict) else None
+    if isinstance(name, bool | int | float):
+        raise Invalid(f"metadata.name is read as {str(name).lower()}, not as text: put it in quotes")
     if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name) or len(name) > 253:
         raise Invalid("metadata.name may hold only lower-case letters, digits, dashes and dots")
     for key in ("namespace", "labels", "annotations"):

@@ -9,6 +9,10 @@ _SERVER = (
     "Use the kubedag command or the Kubernetes API"
 )
 
+_XCOM_QUERIES = ("get_one", "get_many", "set", "clear", "delete")
+DAG_QUERIES = ("get_last_dagrun", "get_active_runs", "get_latest_execution_date", "create_dagrun")
+"""Methods whose names alone give them away."""
+
 _REASONS = {
     "get the ticket in the task, or from a sidecar that renews it": "security.kerberos",
     _DATABASE: (
@@ -16,7 +20,9 @@ _REASONS = {
         "models.base models.Base models.DagModel models.dag.DagModel models.DagTag models.dag.DagTag models.Log "
         "models.log models.Pool models.pool models.SlaMiss models.slamiss models.TaskFail models.taskfail "
         "models.TaskReschedule models.taskreschedule models.XComModel models.xcom.XComModel models.serialized_dag "
-        "models.renderedtifields models.asset models.DagRun.find models.dagrun.DagRun.find"
+        "models.renderedtifields models.asset models.DagRun.find models.dagrun.DagRun.find "
+        + " ".join(f"models.{path}XCom.{verb}" for path in ("", "xcom.") for verb in _XCOM_QUERIES)
+        + "".join(f" DAG.{method}" for method in DAG_QUERIES)
     ),
     _SERVER: "api api_connexion api_fastapi auth cli dag_processing executors jobs security serialization www",
     "use `kubedag clear`, or create a DAGAction": "models.taskinstance.clear_task_instances",

@@ -277,6 +277,20 @@ spec:
                     pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
                     x-kubernetes-int-or-string: true
                     description: 'The longest pause that backoff reaches. Default: 1d.'
+                  retryMemory:
+                    properties:
+                      max:
+                        description: The most that the request and the limit are raised to, such as 8Gi.
+                        x-kubernetes-int-or-string: true
+                      factor:
+                        description: 'What each retry multiplies them by. Default: 2.'
+                        maximum: 100
+                        minimum: 1
+                        type: number
+                    required: &id003
+                    - max
+                    type: object
+                    description: Give each retry more memory than the try before.
                   disruptionRetries:
                     minimum: 0
                     type: integer
@@ -454,6 +468,19 @@ spec:
                       pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
                       x-kubernetes-int-or-string: true
                       description: 'The longest pause that backoff reaches. Default: 1d.'
+                    retryMemory:
+                      properties:
+                        max:
+                          description: The most that the request and the limit are raised to, such as 8Gi.
+                          x-kubernetes-int-or-string: true
+                        factor:
+                          description: 'What each retry multiplies them by. Default: 2.'
+                          maximum: 100
+                          minimum: 1
+                          type: number
+                      required: *id003
+                      type: object
+                      description: Give each retry more memory than the try before.
                     disruptionRetries:
                       minimum: 0
                       type: integer

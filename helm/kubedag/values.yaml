@@ -5,6 +5,13 @@ namespaces: [default]
 # The most task Pods that may exist at once, over all runs.
 maxPods: 500
 
+# How long a task's Pod may take to start before its try fails.
+startGrace:
+  # With a bad image, or a missing Secret or ConfigMap.
+  broken: 2m
+  # For any other reason: a node may be on its way, or a large image.
+  pending: 30m
+
 # An ended run that kubedag created is deleted, with its logs and XComs, once it is older than `age` or its DAG has
 # `runs` newer ones. A DAG can set its own. DAGRuns that you apply yourself are never deleted.
 retention:

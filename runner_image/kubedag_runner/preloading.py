@@ -1,7 +1,10 @@
 """The one import of a DAG that a reused worker's attempts share, for as long as the Variables it read stay the same."""
 
 import contextlib
+import faulthandler
+import os
 import sys
+from collections.abc import Iterator
 
 from kubedag.variables import written_to
 from kubedag.wire import Assignment
@@ -9,6 +12,7 @@ from kubedag_runner.channel import AttemptChannel
 from kubedag_runner.client import Client
 from kubedag_runner.code import Code
 from kubedag_runner.sieve import sieved_output
+from kubedag_runner.supervisor import IMPORT_SECONDS
 
 
 class _Noting(AttemptChannel):
@@ -36,13 +40,24 @@ class Preloader:
         before = set(sys.modules)
         channel = _Noting(self._client, assignment, lambda _: None, self._code.nearby)
         self._reads = channel.reads = {}
-        with contextlib.closing(channel), written_to(channel), sieved_output():
+        with contextlib.closing(channel), written_to(channel), _or_exit(IMPORT_SECONDS), sieved_output():
             self._code.preload()
         if self._reads and (folder := self._code.run["spec"].get("code", {}).get("folder")):
             self._modules = {name for name in sys.modules.keys() - before if _is_own(name, folder)}
 
     def _is_current(self, reads: dict[str | None, dict[str, str | None]]) -> bool:
         return all(self._client.call("variables", {"name": name}) == written for name, written in reads.items())
+
+
+@contextlib.contextmanager
+def _or_exit(seconds: float) -> Iterator[None]:
+    """No other process watches this one. It says where it hung, even in C code, and exits."""
+    with os.fdopen(os.dup(2), "w") as errors:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=errors)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
 
 
 def _is_own(module: str, folder: str) -> bool:

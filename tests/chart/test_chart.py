@@ -107,6 +107,7 @@ def test_default_configuration() -> None:
         "port": 8080,
         "namespaces": ["default"],
         "maxPods": 500,
+        "startGrace": {"broken": "2m", "pending": "30m"},
         "retention": {"runs": 100, "age": "30d"},
         "logLevel": "INFO",
         "store": {

@@ -98,4 +98,4 @@ def test_a_bad_image_is_given_less_time_than_a_missing_node():
     image = pod_status.obstacle(pod({"waiting": {"reason": "ImagePullBackOff", "message": "no such tag"}}))
     node = pod_status.obstacle(pod(conditions=[{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]))
     assert (image.message, node.message) == ("ImagePullBackOff: no such tag", "Unschedulable")
-    assert image.grace < node.grace
+    assert (image.is_broken, node.is_broken) == (True, False)

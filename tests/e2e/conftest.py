@@ -72,7 +72,7 @@ def release(images: Path) -> Release:
         },
     }
     with one_worker_at_a_time():
-        release.install({"seaweedfs": {"enabled": False}, "store": store})
+        release.install({"seaweedfs": {"enabled": False}, "store": store, "startGrace": {"broken": "12s"}})
     return release
 
 

@@ -67,7 +67,7 @@ def pod_that_logged(kubectl, run, words, *, other_than=None):
 
     def log(name):
         command = ["kubectl", "-n", kubectl.namespace, "logs", name]
-        return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
 
     return eventually(find)
 

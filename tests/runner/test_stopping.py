@@ -78,3 +78,22 @@ def test_a_kill_for_memory_is_told_from_other_deaths(write, tmp_path, events, li
     assert f"OOMKilled: it needed more memory than {words} (CalledProcessError" in report.stderr.replace(
         "subprocess.", ""
     )
+
+
+def test_an_import_that_hangs_in_a_reused_worker_ends_its_try(write, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text("import kubedag_runner.supervisor as s; s.IMPORT_SECONDS = 3")
+    path = write(
+        """
+        import os, time
+        from kubedag import DAG, task
+
+        time.sleep(float(os.environ.get("HANG", 0)))
+        env = [{"name": "HANG", "value": "600"}, {"name": "PYTHONPATH", "value": "SITE"}]
+        with DAG("d", reuse_pods=True, pod={"env": env}):
+            task(task_id="work")(lambda: None)()
+    """.replace("SITE", str(tmp_path / "site"))
+    )
+    report = Report(kubedag("run", path, "--json"))
+    assert report.states == {"work": "failed"}
+    assert "Timeout (0:00:03)" in report.stderr

@@ -21,6 +21,14 @@ class RetentionConfig(Model):
     age: Duration = 30 * 86400
 
 
+class StartGrace(Model):
+    """How long a Pod may take to start."""
+
+    broken: Duration = 120
+    pending: Duration = 30 * 60
+    """A node may be on its way, or a large image."""
+
+
 class Config(Model):
     namespace: str
     name: str
@@ -31,6 +39,7 @@ class Config(Model):
     namespaces: list[str] = Field([])
     """Where DAGs may live. Empty means everywhere."""
     max_pods: int = Field(500, ge=1)
+    start_grace: StartGrace = StartGrace()
     log_level: str = "info"
     retention: RetentionConfig = RetentionConfig()
     store: StoreConfig

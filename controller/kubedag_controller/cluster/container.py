@@ -84,7 +84,7 @@ class Container:
 
     async def follow(self, on_root: Callable[[], None]) -> None:
         """Sees the attempt through, from the moment that its Pod exists."""
-        if self._worker.slot:
+        if self._worker.is_awaited:
             await self._follow(on_root)
         await self._worker.live.journal.commit()
         # The order may hold secrets, so it goes once no attempt can need it.
@@ -95,11 +95,11 @@ class Container:
 
     async def _follow(self, on_root: Callable[[], None]) -> None:
         worker = self._worker
-        if worker.attempt is None:
+        if worker.slot and worker.attempt is None:
             self._conductor.begin(worker)
         assert worker.folder
         folder = worker.folder
-        await self._until(lambda: self._started or self._ending or self._needs_root or worker.slot is None)
+        await self._until(lambda: self._started or self._ending or self._needs_root or not worker.is_awaited)
         if self._needs_root and not (self._started or self._ending):
             on_root()
             note = "kubedag: the image does not name a user other than root, so its Pod is made again to allow that\n"
@@ -111,7 +111,7 @@ class Container:
         )
         async with asyncio.TaskGroup() as group:
             if self._started and self.launch["logs"]:
-                group.create_task(log.copy(lambda: bool(self._ending) or worker.slot is None))
+                group.create_task(log.copy(lambda: bool(self._ending) or not worker.is_awaited))
             result = await self._result(folder)
         # An attempt that was given up has its result already.
         await log.close(result, worker.live.inline_limit)
@@ -150,7 +150,7 @@ class Container:
 
     async def _outcome(self) -> Result:
         def is_over() -> bool:
-            return self._ending is not None or self._worker.slot is None
+            return self._ending is not None or not self._worker.is_awaited
 
         timeout = self._instance.node.spec.timeout
         if timeout and self._started:

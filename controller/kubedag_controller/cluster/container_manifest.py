@@ -17,6 +17,7 @@ from kubedag_controller.cluster.pod_manifest import (
     layers_of,
     pod_name,
     shared_options,
+    with_memory,
 )
 from kubedag_controller.engine.instance import Instance
 from kubedag_controller.resources.dag import Task
@@ -63,7 +64,7 @@ def container_manifest(
     # A compiled task's options are its runner's, as executor_config is the worker's in Airflow.
     own = task if task.container else parse(PodOptions, order["options"])
     pod: Body = reduce(merge_pods, layers_of(*shared_options(run, instance, config), own), POD_DEFAULTS)
-    pod = reduce(merge_pods, [_ordered(order["pod"]), identity(name, run, instance)], pod)
+    pod = with_memory(reduce(merge_pods, [_ordered(order["pod"]), identity(name, run, instance)], pod), instance)
     pod["metadata"]["annotations"][labels.CONTAINER] = "true"
     spec = pod["spec"]
     main = _task_container(spec)

@@ -139,6 +139,7 @@ class Operator:
                 await self._actions.resync()
             await asyncio.sleep(SWEEP_SECONDS)
             await self._lease.confirm()
+            await self._pods.look_into_mounts()
             self._pods.expire()
 
     def _routes(self) -> list[web.RouteDef]:

@@ -10,11 +10,13 @@ from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.engine.instance import Instance
+from kubedag_controller.engine.retries import more_memory
 from kubedag_controller.resources.base import API_VERSION
-from kubedag_controller.resources.pod import PodOptions
+from kubedag_controller.resources.pod import EnvVar, PodOptions
 from kubedag_controller.runs.run import Run
 
 CONTAINER: Final = TASK_CONTAINER
+TOKEN_VOLUME: Final = "kubedag-token"
 
 _TOKEN_FOLDER: Final = "/var/run/kubedag"
 POD_DEFAULTS: Final[Body] = {
@@ -48,7 +50,20 @@ def pod_manifest(name: str, run: Run, instance: Instance, config: Config) -> Bod
     runner = {"securityContext": {"runAsNonRoot": True}, "containers": [container | {"envFrom": config.env_from}]}
     layers = [{"spec": runner}, *layers_of(*shared_options(run, instance, config), own)]
     pod: Body = reduce(merge_pods, [*layers, _contact(config), identity(name, run, instance)], POD_DEFAULTS)
-    return pod
+    if (grace := pod["spec"].get("terminationGracePeriodSeconds")) is not None:
+        pod = merge_pods(pod, _layer(PodOptions(env=[EnvVar(name="KUBEDAG_GRACE_PERIOD", value=str(grace))])))
+    return pod if task.container else with_memory(pod, instance)
+
+
+def with_memory(pod: Body, instance: Instance) -> Body:
+    """With the memory that this try has by `retryMemory`."""
+    if instance.node.spec.retry_memory is None:
+        return pod
+    given = next(each for each in pod["spec"]["containers"] if each["name"] == CONTAINER).get("resources", {})
+    sizes = {kind: given[kind]["memory"] for kind in ("requests", "limits") if "memory" in given.get(kind, ())}
+    resources = {kind: {"memory": more_memory(instance, size)} for kind, size in sizes.items()}
+    grown: Body = merge_pods(pod, {"spec": {"containers": [{"name": CONTAINER, "resources": resources}]}})
+    return grown
 
 
 def shared_options(run: Run, instance: Instance, config: Config) -> list[PodOptions | None]:
@@ -81,9 +96,9 @@ def _contact(config: Config) -> Body:
             *([{"name": "KUBEDAG_AUTHORITY", "value": config.authority}] if config.tls_folder else []),
             {"name": "KUBEDAG_TOKEN_FILE", "value": f"{_TOKEN_FOLDER}/token"},
         ],
-        "volumeMounts": [{"name": "kubedag-token", "mountPath": _TOKEN_FOLDER, "readOnly": True}],
+        "volumeMounts": [{"name": TOKEN_VOLUME, "mountPath": _TOKEN_FOLDER, "readOnly": True}],
     }
-    volume = {"name": "kubedag-token", "projected": {"sources": [{"serviceAccountToken": token}]}}
+    volume = {"name": TOKEN_VOLUME, "projected": {"sources": [{"serviceAccountToken": token}]}}
     return {"spec": {"containers": [container], "volumes": [volume]}}
 
 

@@ -5,14 +5,11 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Final, NamedTuple
 
-from kubedag.wire import Result
+from kubedag.wire import Result, out_of_memory
 from kubedag_controller.cluster.api import Body
-from kubedag_controller.cluster.pod_manifest import CONTAINER
+from kubedag_controller.cluster.pod_manifest import CONTAINER, TOKEN_VOLUME
 from kubedag_controller.engine.crowding import Lack
 
-BROKEN_GRACE: Final = 120
-# A node may be on its way, or a large image.
-PENDING_GRACE: Final = 30 * 60
 # How long past its grace period a deleted Pod is waited for. Its node may be gone.
 DELETION_GRACE: Final = 15
 
@@ -20,6 +17,9 @@ _BROKEN: Final = frozenset(
     {
         "CreateContainerConfigError",
         "CreateContainerError",
+        "ImageInspectError",
+        "RegistryUnavailable",
+        "SignatureValidationFailed",
         "ErrImageNeverPull",
         "ErrImagePull",
         "ImagePullBackOff",
@@ -33,12 +33,13 @@ DELETED: Final[Result] = {"outcome": "interrupted", "error": "its Pod was delete
 class Obstacle(NamedTuple):
     message: str | None
     """None while nothing is known to be wrong."""
-    grace: float
+    is_broken: bool = False
+    """Waiting is unlikely to help."""
     lack: Lack | None = None
     """What there is too little of, if other Pods could free it."""
 
 
-UNHINDERED: Final = Obstacle(None, PENDING_GRACE)
+UNHINDERED: Final = Obstacle(None)
 
 
 def ending(pod: Body) -> Result | None:
@@ -94,7 +95,7 @@ def _ending(pod: Body, *, hint: str = "", unreported: str = "") -> Result | None
     if disruption := _condition(pod, "DisruptionTarget", "True"):
         return {"outcome": "interrupted", "error": f"its Pod was disrupted: {_words(disruption)}"}
     if ended and ended.get("reason") == "OOMKilled":
-        return _failure(f"OOMKilled: it needed more memory than {_memory_limit(pod)}")
+        return _failure(out_of_memory(_memory_limit(pod)))
     if pod["metadata"].get("deletionTimestamp"):
         return DELETED
     if status.get("reason") in ("Evicted", "DeadlineExceeded"):
@@ -110,15 +111,30 @@ def _ending(pod: Body, *, hint: str = "", unreported: str = "") -> Result | None
 
 
 def obstacle(pod: Body) -> Obstacle:
-    """What keeps the runner from starting, and for how long that is put up with."""
+    """What keeps the runner from starting."""
     for container in _statuses(pod):
         waiting = container.get("state", {}).get("waiting", {})
         if waiting.get("reason") in _BROKEN:
-            return Obstacle(_words(waiting), BROKEN_GRACE)
+            return Obstacle(_words(waiting), is_broken=True)
     if unscheduled := _condition(pod, "PodScheduled", "False"):
         message = _words(unscheduled)
-        return Obstacle(message, PENDING_GRACE, "nodes" if re.search("Insufficient|Too many pods", message) else None)
+        return Obstacle(message, lack="nodes" if re.search("Insufficient|Too many pods", message) else None)
     return UNHINDERED
+
+
+def awaits_volumes(pod: Body) -> bool:
+    """Whether it is on a node that may be unable to mount one of its volumes. Only Events would say so."""
+    kinds = {kind for each in pod["spec"].get("volumes", ()) if each["name"] != TOKEN_VOLUME for kind in each}
+    return bool(kinds - {"name", "emptyDir"} and _condition(pod, "PodReadyToStartContainers", "False"))
+
+
+def told_obstacle(events: list[Body]) -> Obstacle:
+    """What a Pod's Events say, if the latest is a warning."""
+    dated = (each for each in events if each.get("lastTimestamp") and each.get("reason") != "Scheduled")
+    last = max(dated, key=lambda each: (each["lastTimestamp"], each.get("type") == "Normal"), default={})
+    if last.get("type") != "Warning":
+        return UNHINDERED
+    return Obstacle(_words(last), is_broken=bool(re.search('" not found|references non-existent', _words(last))))
 
 
 def deletion_deadline(pod: Body) -> float | None:
@@ -153,7 +169,7 @@ def _words(about: Body) -> str:
     return ": ".join(filter(None, (about.get("reason"), about.get("message"))))
 
 
-def _memory_limit(pod: Body) -> str:
+def _memory_limit(pod: Body) -> str | None:
     container = next(each for each in pod["spec"]["containers"] if each["name"] == CONTAINER)
-    limit = container.get("resources", {}).get("limits", {}).get("memory")
-    return f"its limit of {limit}" if limit else "its node had left"
+    limit: str | None = container.get("resources", {}).get("limits", {}).get("memory")
+    return limit

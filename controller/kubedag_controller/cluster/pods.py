@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import heapq
 import json
 import logging
 import secrets
@@ -20,13 +21,13 @@ from kubedag_controller.cluster.api import Body, Kube, Listing, Refused, Unreach
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.cluster.container import UNUSABLE_ORDER, Container
 from kubedag_controller.cluster.container_manifest import container_manifest, container_name, who_runs
-from kubedag_controller.cluster.pod_manifest import CONTAINER, pod_manifest, pod_name
+from kubedag_controller.cluster.log_tail import output_of, store_tail
+from kubedag_controller.cluster.pod_manifest import pod_manifest, pod_name
 from kubedag_controller.engine.instance import Instance
 from kubedag_controller.engine.launching import launch_of
 from kubedag_controller.runs.conductor import Conductor, Survivor
 from kubedag_controller.runs.live import LiveRun, Worker
 from kubedag_controller.runs.run import Run
-from kubedag_controller.store import Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +36,11 @@ _Key = tuple[str, str]
 _LOG_TAIL: Final = 4096
 _SLOW_START: Final = 60
 _EXIT_SECONDS: Final = 10
+_SLOW_MOUNT: Final = 2
+_MOUNTS_PER_SWEEP: Final = 5
+# Each holds a container's output in memory.
+_SALVAGES_AT_ONCE: Final = 4
+_SALVAGE_SECONDS: Final = 30
 
 
 @dataclass
@@ -50,6 +56,9 @@ class _Pod:
     """Set when its runner has ended."""
     container: Container | None = None
     """Set if it has no runner."""
+    mounting: str | None = None
+    """Its UID, while it may be waiting for a volume."""
+    looked_into: float = 0
 
 
 class PodLauncher:
@@ -59,6 +68,7 @@ class PodLauncher:
         self._conductor = conductor
         self._background = background
         self._pods: dict[_Key, _Pod] = {}
+        self._salvaging = asyncio.Semaphore(_SALVAGES_AT_ONCE)
         self._needing_root: WeakKeyDictionary[Run, set[str]] = WeakKeyDictionary()
         """What a run has found out, so that a wide map does not make each Pod twice."""
 
@@ -127,9 +137,11 @@ class PodLauncher:
         try:
             await self._kube.call("POST", path("pods", _key(worker)[0]), manifest, query={"fieldValidation": "Strict"})
         except (Unreachable, Refused) as error:
-            if over_quota := "exceeded quota" in str(error):
+            if "exceeded quota" in str(error):
                 self._conductor.hindered(worker, "quota")
-            if isinstance(error, Unreachable) or error.reason == "Conflict" or over_quota:
+            # A quota that was just made has yet to count what there is.
+            about_quota = "exceeded quota" in str(error) or "status unknown for quota" in str(error)
+            if isinstance(error, Unreachable) or error.reason == "Conflict" or about_quota:
                 _note(worker, str(error))
                 return False
             if error.reason != "AlreadyExists":
@@ -154,7 +166,13 @@ class PodLauncher:
                 async with asyncio.timeout(_EXIT_SECONDS):
                     await pod.ended.wait()
         if not await self._delete(_key(worker)):
-            self._pods.pop(_key(worker), None)
+            self._vanished(_key(worker))
+
+    def _vanished(self, key: _Key) -> None:
+        if (pod := self._pods.pop(key, None)) and pod.container:
+            pod.container.observe(None, True)
+        elif pod:
+            self._conductor.lost(pod.worker, pod_status.DELETED)
 
     async def _delete(self, key: _Key) -> bool:
         """Whether there was such a Pod."""
@@ -180,7 +198,7 @@ class PodLauncher:
 
     def adopt(self, live: LiveRun, survivors: list[Survivor]) -> None:
         names = {survivor.name for survivor in survivors}
-        for worker in live.workers.values():
+        for worker in (*live.workers.values(), *live.stopping):
             if worker.name in names:
                 container = self._container(worker)
                 self._pods[_key(worker)] = _Pod(worker, created=time.time(), since=time.time(), container=container)
@@ -196,12 +214,20 @@ class PodLauncher:
             pod.container.observe(body, deleted)
         elif result := pod_status.ending(body) or (pod_status.DELETED if deleted else None):
             pod.ended.set()
-            if pod.worker.slot:
+            pod.mounting = None
+            if deleted:
+                self._conductor.lost(pod.worker, result)
+            elif pod.worker.is_awaited:
                 self._background.spawn(self._report(pod.worker, result))
             return
         pod.deletion_deadline = pod_status.deletion_deadline(body)
         obstacle = pod_status.obstacle(body)
-        if obstacle.grace != pod.obstacle.grace:
+        is_mounting = obstacle.message is None and pod_status.awaits_volumes(body)
+        was_mounting, pod.mounting = pod.mounting, body["metadata"]["uid"] if is_mounting else None
+        self._meet(pod, pod.obstacle if is_mounting and was_mounting else obstacle)
+
+    def _meet(self, pod: _Pod, obstacle: pod_status.Obstacle) -> None:
+        if obstacle.is_broken != pod.obstacle.is_broken:
             pod.since = time.time()
         if obstacle != pod.obstacle or (pod.container and pod.worker.waiting_for):
             pod.obstacle = obstacle
@@ -212,38 +238,51 @@ class PodLauncher:
         _note(pod.worker, pod.obstacle.message)
 
     async def _report(self, worker: Worker, result: Result) -> None:
-        if result["outcome"] == "failed" and (log := await self._unstored_log(worker)):
-            result = result | {"log": log}
-            if worker.attempt is None and (lines := log.strip().splitlines()):
-                result["error"] += f": {lines[-1]}"
+        """Of a runner that ended without a word, with what it had printed."""
+        if worker.folder or result["outcome"] == "failed":
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_SALVAGE_SECONDS) as patience, self._salvaging:
+                    output = await output_of(self._kube, path("pods", *_key(worker)))
+                    # Its node may be gone for good, but the bucket is waited for.
+                    patience.reschedule(None)
+                    result = await self._with_output(worker, result, output) if output else result
         self._conductor.lost(worker, result)
 
-    async def _unstored_log(self, worker: Worker) -> str:
-        """The end of the container's output, if all of it is this attempt's and none of it is in the bucket."""
-        with contextlib.suppress(Unreachable, Refused, Unavailable):
-            if worker.folder and (
-                worker.node.spec.reuse_pods
-                or await self._conductor.store.keys(f"{worker.live.run.folder}{worker.folder}log/")
-            ):
-                return ""
-            query = {"container": CONTAINER, "tailLines": 100, "limitBytes": 2**20}
-            log = await self._kube.fetch("GET", f"{path('pods', *_key(worker))}/log", query=query, timeout=5)
-            return log[-_LOG_TAIL:].decode(errors="surrogateescape")
-        return ""
+    async def _with_output(self, worker: Worker, result: Result, output: bytes) -> Result:
+        if worker.folder:
+            store, term = self._conductor.store, self._conductor.term
+            chunks = await store_tail(store, term, output, run=worker.live.run.folder, attempt=worker.folder)
+            return result | {"log_chunks": chunks}
+        log = output[-_LOG_TAIL:].decode(errors="surrogateescape")
+        return result | {"log": log, "error": ": ".join([result["error"], *log.strip().splitlines()[-1:]])}
+
+    async def look_into_mounts(self) -> None:
+        """Only a few at a time, since each costs the API server a scan of the namespace's Events."""
+        now = time.time()
+        slow = (pod for pod in self._pods.values() if pod.mounting and now - (pod.created or now) > _SLOW_MOUNT)
+        for pod in heapq.nsmallest(_MOUNTS_PER_SWEEP, slow, key=lambda pod: pod.looked_into):
+            pod.looked_into = now
+            url, query = path("events", _key(pod.worker)[0]), {"fieldSelector": f"involvedObject.uid={pod.mounting}"}
+            with contextlib.suppress(Unreachable, Refused):
+                events = await self._kube.call("GET", url, query=query, timeout=5)
+                if pod.mounting:
+                    self._meet(pod, pod_status.told_obstacle(events["items"] or []))
 
     def expire(self) -> None:
         """Give up on Pods that have been stuck for too long."""
         now = time.time()
         for pod in list(self._pods.values()):
             worker = pod.worker
-            if worker.slot is None or pod.created is None:
+            if not worker.is_awaited or pod.created is None:
                 continue
             if pod.deletion_deadline and now > pod.deletion_deadline:
                 self._conductor.lost(worker, pod_status.DELETED)
-            elif not worker.slot.warm and (worker.attempt is None or worker.launch):
+            elif worker.slot and not worker.slot.warm and (worker.attempt is None or worker.launch):
                 missing = "its container has not started" if worker.launch else "its runner has not called in"
                 why = pod.obstacle.message or f"{missing} (see kubectl describe pod {worker.name})"
-                grace = max(pod.obstacle.grace, worker.launch.get("patience", 0) if worker.launch else 0)
+                graces = self._config.start_grace
+                grace = graces.broken if pod.obstacle.is_broken else graces.pending
+                grace = max(grace, worker.launch.get("patience", 0) if worker.launch else 0)
                 if now - pod.since > grace:
                     error = f"its Pod did not start within {grace:g} s: {why}"
                     self._conductor.lost(worker, {"outcome": "failed", "died": True, "error": error})
@@ -256,11 +295,8 @@ class PodLauncher:
         listing = await self._list()
         listed = {(pod["metadata"]["namespace"], pod["metadata"]["name"]): pod["metadata"] for pod in listing.items}
         for key in known - listed.keys():
-            if listing.covers(key[0]) and (pod := self._pods.pop(key, None)):
-                if pod.container:
-                    pod.container.observe(None, True)
-                else:
-                    self._conductor.lost(pod.worker, pod_status.DELETED)
+            if listing.covers(key[0]):
+                self._vanished(key)
         for key, metadata in listed.items():
             if key not in self._pods and key not in known and not metadata.get("deletionTimestamp"):
                 await self._delete(key)

@@ -15,6 +15,8 @@ PATIENCE_SECONDS: Final = 30
 EVICTION_SECONDS: Final = 1
 # The room is kept for this long, in case the run that got it needs another Pod next.
 HOLD_SECONDS: Final = 3
+# For this long after a refusal a quota counts as full, so that two full ones do not take turns at being refused.
+FULL_SECONDS: Final = 5
 
 Lack = Literal["nodes", "quota"]
 
@@ -32,10 +34,20 @@ class Crowding:
         self._waits: dict[Slot, _Wait] = {}
         self._held_until: dict[str | None, float] = {}
         """By scope."""
+        self._full_until: dict[str, float] = {}
 
     def shut_out(self, slot: Slot, now: float, lack: Lack) -> None:
         """There is no room for its worker."""
         self._waits.setdefault(slot, _Wait(now, slot.namespace if lack == "quota" else None))
+        if lack == "quota":
+            self._full_until[slot.namespace] = now + FULL_SECONDS
+
+    def over_quota(self, *, besides: str) -> Slot | None:
+        """A slot of another namespace that has no Pod, since its quota is full: the one that came last."""
+        return next((slot for slot, wait in reversed(self._waits.items()) if wait.scope not in (None, besides)), None)
+
+    def is_full(self, namespace: str, now: float) -> bool:
+        return now < self._full_until.get(namespace, 0)
 
     def admit(self, slot: Slot) -> None:
         self._waits.pop(slot, None)

@@ -1,6 +1,6 @@
 """Which queued instance gets a worker next, across all runs: limits, priorities and fair turns.
 
-Usage, of pools too, is derived from the workers that exist, so a slot cannot leak.
+Usage, of pools too, is derived from the workers that exist or are still stopping, so a slot cannot leak.
 """
 
 import heapq
@@ -14,9 +14,9 @@ from weakref import WeakValueDictionary
 from kubedag.names import resource_name
 from kubedag_controller.engine.crowding import Crowding
 from kubedag_controller.engine.graph import Node
-from kubedag_controller.engine.instance import Instance, State
+from kubedag_controller.engine.instance import Instance, Key, State
 from kubedag_controller.engine.launching import is_reusable, shape_of
-from kubedag_controller.engine.limits import Limit, Line, Need
+from kubedag_controller.engine.limits import Limit, Line, Need, Remnant
 from kubedag_controller.engine.ramp import Pace, wants_another
 from kubedag_controller.engine.slot import Slot
 
@@ -48,11 +48,15 @@ class _Queue:
     idle: dict[Slot, None] = field(default_factory=dict)
     held: set[Instance] = field(default_factory=set)
     paces: defaultdict[Node, Pace] = field(default_factory=lambda: defaultdict(Pace))
+    stopping: set[Key] = field(default_factory=set)
     last_turn: int = 0
+
+    def is_free(self, instance: Instance) -> bool:
+        return instance not in self.held and not (self.stopping and instance.key in self.stopping)
 
     @property
     def has_room(self) -> bool:
-        return len(self.busy) < self.limit
+        return len(self.busy) + len(self.stopping) < self.limit
 
     def head(self) -> Instance | None:
         if not self.limit and not self.busy and None in self.line_of:
@@ -61,8 +65,8 @@ class _Queue:
         entries = [line.heap[0] for line in self.lines.values() if line.may_go()] if self.has_room else []
         return min(entries)[-1] if entries else None
 
-    def wants_another(self, node: Node, now: float) -> bool:
-        alike = [slot for slot in self.busy if slot.shape == node.shape]
+    def wants_another(self, node: Node, shape: str, now: float) -> bool:
+        alike = [slot for slot in self.busy if slot.shape == shape]
         return wants_another(
             backlog=sum(len(line.heap) for line in self.lines.values()),
             pace=self.paces[node],
@@ -191,6 +195,25 @@ class Dispatcher:
         self._workers -= 1
         self.crowding.admit(slot)
 
+    def outlast(self, run: Hashable, instance: Instance) -> Remnant:
+        """Until `release`, a stopped attempt keeps its share of pools and limits, and its instance does not start."""
+        remnant = Remnant(instance.key, self._line(self._queues[run], instance).needs)
+        for limit, weight in remnant.needs:
+            limit.used += weight
+        self.inherit(run, remnant)
+        return remnant
+
+    def inherit(self, run: Hashable, remnant: Remnant) -> None:
+        self._queues[run].stopping.add(remnant.key)
+
+    def release(self, run: Hashable | None, remnant: Remnant) -> None:
+        """Its run may have ended. If not, enqueue its instance again."""
+        for limit, weight in remnant.needs:
+            limit.used -= weight
+        if run:
+            self._queues[run].stopping.discard(remnant.key)
+            self._changed[run] = None
+
     def plan(self, now: float) -> Plan:
         """Give out slots, each to the run that has the fewest."""
         plan = Plan()
@@ -234,14 +257,17 @@ class Dispatcher:
             plan.feed.append(slot)
             return True
         if is_reusable(instance) and (
-            self.crowding.holds_back(queue.busy, now) or not queue.wants_another(instance.node, now)
+            self.crowding.holds_back(queue.busy, now) or not queue.wants_another(instance.node, shape, now)
         ):
             plan.undecided = True
             return False
         if len(queue.busy) + len(queue.idle) >= max(queue.limit, 1):
             self._evict(next(iter(queue.idle)), plan)
         elif self._workers >= self._max_workers:
-            if (spare := self._spare(queue, now)) is None:
+            spare = self.crowding.over_quota(besides=queue.namespace)
+            if spare and self.crowding.is_full(queue.namespace, now):
+                spare, plan.undecided = None, True
+            if (spare := spare or self._spare(queue, now)) is None:
                 return False
             self._evict(spare, plan)
         plan.launch.append(self.occupy(run, instance, now))

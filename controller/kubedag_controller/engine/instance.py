@@ -12,6 +12,7 @@ from kubedag.wire import Callback, Result, Stored
 from kubedag_controller.engine.graph import Node
 
 Index = tuple[int, ...]
+Key = tuple[str, Index, int]
 
 
 class State(StrEnum):
@@ -70,7 +71,7 @@ class Instance:
         self.marked = self.stopped = False
 
     @property
-    def key(self) -> tuple[str, Index, int]:
+    def key(self) -> Key:
         return self.node.id, self.index, self.serial
 
     @property

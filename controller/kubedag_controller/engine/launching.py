@@ -5,6 +5,7 @@ from typing import Final
 
 from kubedag.wire import Launch, Result
 from kubedag_controller.engine.instance import Instance
+from kubedag_controller.engine.retries import memory_steps
 from kubedag_controller.resources.dag import Task
 
 CONTAINER_SHAPE: Final = "container"
@@ -39,7 +40,11 @@ def last_wait(instance: Instance) -> Result | None:
 
 
 def shape_of(instance: Instance) -> str:
-    return CONTAINER_SHAPE if launch_of(instance) else instance.node.shape
+    if launch_of(instance):
+        return CONTAINER_SHAPE
+    if steps := memory_steps(instance):
+        return f"{instance.node.shape} {instance.node.spec.retry_memory} {steps}"
+    return instance.node.shape
 
 
 def is_reusable(instance: Instance) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from kubedag_controller.engine.instance import Index, Instance, State
+from kubedag_controller.engine.instance import Index, Instance, Key, State
 
 Entry = tuple[int, Index, int, int, Instance]
 """Sorts by priority first."""
@@ -42,10 +42,18 @@ class Need(NamedTuple):
         return f"{limit.title} has {limit.used} of {limit.capacity} slots in use"
 
 
+class Remnant(NamedTuple):
+    """An attempt that was given up, for as long as its process may still run."""
+
+    key: Key
+    needs: tuple[Need, ...]
+
+
 class Owner(Protocol):
     run: Hashable
     last_turn: int
-    held: set[Instance]
+
+    def is_free(self, instance: Instance) -> bool: ...
 
     @property
     def has_room(self) -> bool: ...
@@ -62,7 +70,7 @@ class Line:
     def top(self) -> Instance | None:
         while self.heap:
             instance = self.heap[0][-1]
-            if instance.state is State.QUEUED and instance not in self.owner.held:
+            if instance.state is State.QUEUED and self.owner.is_free(instance):
                 return instance
             heapq.heappop(self.heap)
         return None

@@ -45,6 +45,23 @@ def _bounded(seconds: float) -> float:
     return min(seconds, _FOREVER)
 
 
+def size_in_bytes(quantity: str | float) -> float | None:
+    """None unless it is a Kubernetes quantity."""
+    if found := re.fullmatch(
+        r"\+?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:(m)|([kMGTPE])|([KMGTPE])i)?", str(quantity)
+    ):
+        number, milli, decimal, binary = found.groups()
+        power = "KMGTPE".index(prefix.upper()) + 1 if (prefix := decimal or binary) else -1 if milli else 0
+        return float(number) * (1024.0 if binary else 1000.0) ** power
+    return None
+
+
+def _size(value: Any) -> Any:
+    if not 2**20 <= (size_in_bytes(value) or 0) < 2**63:
+        raise ValueError(f"{value!r} is not an amount of memory: write one such as 512Mi or 8Gi")
+    return value
+
+
 def _moment(value: object) -> datetime:
     try:
         return datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)  # type: ignore[arg-type]
@@ -61,5 +78,6 @@ Duration = Annotated[
     WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": f"^({_PART})+$"}),
 ]
 Quantity = Annotated[str | int | float, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
+Size = Annotated[str | int, BeforeValidator(_size), WithJsonSchema({"x-kubernetes-int-or-string": True})]
 Json = Annotated[Any, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
 JsonObject = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from kubedag_controller.resources.base import Duration, Json, JsonObject, Model, Moment
+from kubedag_controller.resources.base import Duration, Json, JsonObject, Model, Moment, Size
 from kubedag_controller.resources.code import Code, Packaging
 from kubedag_controller.resources.pod import PodOptions
 from kubedag_controller.resources.schedule import Scheduling
@@ -66,6 +66,11 @@ class Deadline(Model):
     at: Moment | None = Field(None, description="Count from this fixed time instead.")
 
 
+class RetryMemory(Model):
+    max: Size = Field(description="The most that the request and the limit are raised to, such as 8Gi.")
+    factor: float = Field(2, ge=1, le=100, description="What each retry multiplies them by. Default: 2.")
+
+
 class Retention(Model):
     runs: int | None = Field(None, ge=1, description="How many ended runs to keep. Default: the chart's, 100.")
     age: Duration | None = Field(None, description="How long to keep an ended run. Default: the chart's, 30d.")
@@ -93,6 +98,7 @@ class TaskOptions(PodOptions):
     retry_delay: Duration | None = Field(None, description="The pause before a retry. Default: 5m.")
     retry_backoff: float | None = Field(None, ge=1, description="Multiply the pause by this after each try.")
     max_retry_delay: Duration | None = Field(None, description="The longest pause that backoff reaches. Default: 1d.")
+    retry_memory: RetryMemory | None = Field(None, description="Give each retry more memory than the try before.")
     disruption_retries: int | None = Field(
         None,
         ge=0,

@@ -9,18 +9,19 @@ from typing import Final, NamedTuple, Protocol
 
 from kubedag.wire import Assignment, Result
 from kubedag_controller.background import Background
+from kubedag_controller.backoff import persist
 from kubedag_controller.engine.crowding import Lack
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.engine.facts import Ended, Fact, Started, Woke
-from kubedag_controller.engine.instance import Instance, State
+from kubedag_controller.engine.instance import Attempt, Instance, State
 from kubedag_controller.engine.launching import launch_of
 from kubedag_controller.engine.ramp import RECHECK_SECONDS
 from kubedag_controller.engine.slot import Slot
 from kubedag_controller.runs.assignment import assignment_for
 from kubedag_controller.runs.live import LiveRun, Worker
-from kubedag_controller.runs.run import Run, attempt_folder, journal_folder
+from kubedag_controller.runs.run import Run, attempt_folder, journal_folder, log_chunk
 from kubedag_controller.runs.waiting import main_wait, why_waiting
-from kubedag_controller.store import Store
+from kubedag_controller.store import Store, Unavailable
 from kubedag_controller.store.journal import Journal, Term
 
 IDLE_SECONDS: Final = 10
@@ -61,6 +62,8 @@ class Conductor:
         self._background = background
         self._dispatcher = dispatcher
         self._recheck: asyncio.TimerHandle | None = None
+        self._stopping: dict[str, list[Worker]] = {}
+        """By their run's UID. They can outlast its end, and a retry of it."""
         self._is_recovering = False
 
     @contextlib.contextmanager
@@ -87,9 +90,14 @@ class Conductor:
         self.forget(run.header.uid)
         limit, engine.resumed = (run.spec.max_active_tasks, engine.resumed) if run.has_turn else (0, None)
         self._dispatcher.add_run(live, limit=limit, namespace=run.header.namespace, dag=run.header.dag)
+        live.stopping = self._stopping.get(run.header.uid, [])
+        for worker in live.stopping:
+            assert worker.remnant
+            self._dispatcher.inherit(live, worker.remnant)
         self._enqueue_all(live)
         orphans = {instance.attempts[-1].worker: instance for instance in engine.running.values()}
         adopted: set[Instance] = set()
+        others: dict[str, Survivor] = {}
         for survivor in survivors:
             name = survivor.name
             instance = orphans.pop(name, None) or _awaited_by(survivor, engine.find(*survivor.key))
@@ -98,11 +106,27 @@ class Conductor:
                 worker = self._enlist(live, self._dispatcher.occupy(live, instance, time.time()), instance, name)
                 if instance.state is State.RUNNING:
                     self._hand_over(worker, instance)
+            else:
+                others[name] = survivor
+        self._adopt_stopping(live, others)
         for instance in orphans.values():
             if instance.state is State.RUNNING:
                 self._apply(live, Ended(time.time(), instance.attempts[-1].id, VANISHED))
         self._advance(live)
         return live
+
+    def _adopt_stopping(self, live: LiveRun, survivors: dict[str, Survivor]) -> None:
+        for instance in live.engine.table if survivors else ():
+            for attempt in instance.attempts[-1:]:
+                if (
+                    (survivor := survivors.get(attempt.worker))
+                    and attempt.result
+                    and "log_chunks" not in attempt.result
+                ):
+                    worker = Worker(attempt.worker, live, instance.node, None)
+                    worker.folder = None if survivor.is_container else attempt_folder(instance, attempt)
+                    self._await_stop(worker, instance, attempt)
+                    self._background.spawn(self.retire(worker))
 
     def tell(self, live: LiveRun, fact: Fact) -> None:
         """Of something that happened outside the run."""
@@ -138,6 +162,9 @@ class Conductor:
     def why_waiting(self, live: LiveRun, instance: Instance) -> str:
         return why_waiting(live, self._dispatcher, instance)
 
+    def is_stopping(self, uid: str, attempt: int) -> bool:
+        return any(worker.stopped and worker.stopped.id == attempt for worker in self._stopping.get(uid, ()))
+
     def forget(self, uid: str) -> None:
         for listener in self.forgotten:
             listener(uid)
@@ -168,6 +195,10 @@ class Conductor:
             elif leaving and not worker.attempt:
                 self._dismiss(worker)
             self._advance(live)
+        elif worker.stopped:
+            if report and worker.stopped.id == report[0]:
+                await self._keep_log(worker, report[1])
+            self._has_stopped(worker)
         if worker.slot and worker.slot.instance is None:
             await self._idle(worker)
         if worker.slot and (instance := worker.slot.instance):
@@ -186,6 +217,8 @@ class Conductor:
         """Whether a worker that has yet to start finds no room."""
         if worker.slot and lack:
             self._dispatcher.crowding.shut_out(worker.slot, time.time(), lack)
+            if lack == "quota":
+                self._dispatch()
         elif worker.slot:
             self._dispatcher.crowding.admit(worker.slot)
 
@@ -193,6 +226,7 @@ class Conductor:
         """A worker ended, or cannot start. `result` is what that means for its attempt, if it has or awaits one."""
         live, slot = worker.live, worker.slot
         if slot is None:
+            self._has_stopped(worker)
             return
         if worker.attempt is None and (instance := slot.instance) and not slot.warm:
             live.false_starts[instance] = live.false_starts.get(instance, 0) + 1
@@ -204,6 +238,32 @@ class Conductor:
         else:
             self._dismiss(worker)
         self._advance(live)
+
+    async def _keep_log(self, worker: Worker, result: Result) -> None:
+        """A result that comes too late does not count, but the end of the log rides in it."""
+        if worker.folder and (log := result.get("log")):
+            key = worker.live.run.folder + log_chunk(worker.folder, result.get("log_chunks", 0))
+            await persist(partial(self.store.put, key, log.encode(errors="surrogateescape")), on=Unavailable)
+
+    def _await_stop(self, worker: Worker, instance: Instance, attempt: Attempt) -> None:
+        live = worker.live
+        worker.attempt, worker.stopped, worker.remnant = None, attempt, self._dispatcher.outlast(live, instance)
+        live.stopping.append(worker)
+        self._stopping[live.run.header.uid] = live.stopping
+
+    def _has_stopped(self, worker: Worker) -> None:
+        if (remnant := worker.remnant) is None:
+            return
+        worker.remnant = worker.folder = None
+        self._stopping[uid := worker.live.run.header.uid].remove(worker)
+        if not self._stopping[uid]:
+            del self._stopping[uid]
+        live = live if (live := self.runs.get(uid)) and not live.over.is_set() else None
+        self._dispatcher.release(live, remnant)
+        if live and (instance := live.engine.find(*remnant.key)) and instance.state is State.QUEUED:
+            self._dispatcher.enqueue(live, [instance])
+            live.changed.set()
+        self._dispatch()
 
     async def _idle(self, worker: Worker) -> None:
         worker.fed.clear()
@@ -247,7 +307,6 @@ class Conductor:
         for slot, worker in list(live.workers.items()):
             was_stopped = worker.attempt is not None and worker.attempt.ended is not None
             if was_stopped or (slot.instance and slot.instance.state not in (State.QUEUED, State.RUNNING)):
-                worker.attempt = None
                 self._dismiss(worker)
 
     def _wake(self, live: LiveRun) -> None:
@@ -295,6 +354,8 @@ class Conductor:
 
     def _dismiss(self, worker: Worker) -> None:
         assert worker.slot
+        if worker.attempt and worker.slot.instance:
+            self._await_stop(worker, worker.slot.instance, worker.attempt)
         self._dispatcher.remove(worker.slot)
         self._release(worker)
 

@@ -11,6 +11,7 @@ from kubedag_controller.engine.engine import Effects
 from kubedag_controller.engine.facts import Ended, Fact, to_record
 from kubedag_controller.engine.graph import Node
 from kubedag_controller.engine.instance import Attempt, Instance
+from kubedag_controller.engine.limits import Remnant
 from kubedag_controller.engine.slot import Slot
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.run import Run
@@ -39,12 +40,21 @@ class Worker:
     """Set if it is a task's own container, with no runner in it."""
     attempt: Attempt | None = None
     """Handed to it and not yet reported."""
+    stopped: Attempt | None = None
+    """The one that it had when it was dismissed."""
     folder: str | None = None
     """Where it may write. A stopped attempt keeps this, to store the end of its log."""
     reported: bool = False
     waiting_for: str | None = None
     """Why it has not started."""
     fed: asyncio.Event = field(default_factory=asyncio.Event)
+    remnant: Remnant | None = None
+    """Set from when its attempt is stopped until that has ended."""
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether the conductor has to be told of its end."""
+        return self.slot is not None or self.remnant is not None
 
 
 class LiveRun:
@@ -55,6 +65,8 @@ class LiveRun:
         self.engine = run.engine
         self.journal = journal
         self.workers: dict[Slot, Worker] = {}
+        self.stopping: list[Worker] = []
+        """Those that were dismissed in the middle of an attempt, and still run."""
         self.over = asyncio.Event()
         """Set once it has ended or been dropped."""
         self.changed = asyncio.Event()

@@ -140,10 +140,17 @@ def outline_of(graph: Graph) -> Outline:
 
 
 class RunReader:
-    def __init__(self, run: Run, store: Store, why_waiting: Callable[[Instance], str] = lambda _: "") -> None:
+    def __init__(
+        self,
+        run: Run,
+        store: Store,
+        why_waiting: Callable[[Instance], str] = lambda _: "",
+        is_stopping: Callable[[int], bool] = lambda _: False,
+    ) -> None:
         self._run = run
         self._store = store
         self._why_waiting = why_waiting
+        self._is_stopping = is_stopping
         self._listed: tuple[Selection, list[Instance]] | None = None
 
     async def outline(self) -> Outline:
@@ -230,6 +237,7 @@ class RunReader:
         result = attempt.result or {"outcome": "interrupted"}
         reported = "log_chunks" in result or "log" in result
         over = reported or (attempt.ended is not None and time.time() > attempt.ended + LATE_LOG_SECONDS)
+        over = over and not self._is_stopping(attempt.id)
         folder = f"{self._run.folder}{attempt_folder(instance, attempt)}log/"
         keys = [] if result.get("log_chunks") == 0 else await self._store.keys(folder)
         chunks = [(int(name), key) for key in keys if (name := key.removeprefix(folder)).isdecimal()]

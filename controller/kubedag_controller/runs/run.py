@@ -69,6 +69,10 @@ def attempt_folder(instance: Instance, attempt: Attempt) -> str:
     return f"attempts/{attempt.id}-{slug(instance.title, 40)}/"
 
 
+def log_chunk(attempt_folder: str, number: int) -> str:
+    return f"{attempt_folder}log/{number:08}"
+
+
 class Run:
     def __init__(self, header: Header, spec: DagSpec, *, params: dict[str, Any], started: float) -> None:
         self.header = header

@@ -17,6 +17,9 @@ def why_waiting(live: LiveRun, dispatcher: Dispatcher, instance: Instance) -> st
         for slot, worker in live.workers.items():
             if slot.instance is instance:
                 return worker.waiting_for or "for its Pod to start"
+        for worker in live.stopping:
+            if worker.remnant and worker.remnant.key == instance.key:
+                return f"for its last attempt to stop, in {worker.name}"
         if not live.run.has_turn:
             return no_turn(live.run.spec.max_active_runs)
         return found[1] if (found := dispatcher.obstacle(live, instance)) else "for a free Pod"
@@ -37,6 +40,9 @@ def main_wait(live: LiveRun, dispatcher: Dispatcher) -> str | None:
     for worker in live.workers.values():
         if worker.waiting_for:
             return f"{worker.node.id} waits: {worker.waiting_for}"
+    for worker in live.stopping:
+        if worker.remnant and (stopped := live.engine.find(*worker.remnant.key)) and stopped.state is State.QUEUED:
+            return f"{stopped.title} waits {why_waiting(live, dispatcher, stopped)}"
     if found := dispatcher.obstacle(live):
         return f"{found[0].node.id or found[0].title} waits: {found[1]}"
     for node, reason in live.held_back.items():

@@ -88,11 +88,11 @@ class UserApi:
         return await call(request, await self._reader(namespace, request.match_info["uid"]))
 
     async def _reader(self, namespace: str, uid: str) -> RunReader:
-        store = self._conductor.store
+        store, is_stopping = self._conductor.store, partial(self._conductor.is_stopping, uid)
         live = self._conductor.runs.get(uid)
         if live and live.run.header.namespace == namespace:
             await live.journal.commit()
-            return RunReader(live.run, store, partial(self._conductor.why_waiting, live))
+            return RunReader(live.run, store, partial(self._conductor.why_waiting, live), is_stopping)
         if (kept := self._kept.get(uid)) and kept.namespace == namespace and kept.reader:
             self._kept.move_to_end(uid)
             return kept.reader
@@ -101,7 +101,7 @@ class UserApi:
             self._kept.popitem(last=False)
         if (run := await Run.load(store, namespace, uid)) is None:
             raise NotFound(f"run {uid} in namespace {namespace}")
-        reader = RunReader(run, store)
+        reader = RunReader(run, store, is_stopping=is_stopping)
         if run.engine.ended is not None:
             kept.reader = reader
         return reader

@@ -90,6 +90,7 @@ def _runner_options(task: TaskNode) -> Options:
 def _own_options(owner: OwnOptions) -> Options:
     options = {
         "disruptionRetries": owner.disruption_retries,
+        "retryMemory": owner.retry_memory,
         "reusePods": owner.reuse_pods,
         "xcomBackend": owner.xcom_backend,
     }

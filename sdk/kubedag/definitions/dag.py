@@ -76,6 +76,7 @@ class DAG(OwnOptions):
         xcom_backend: str | type | None = None,
         xcom_text_keys: bool | None = None,
         disruption_retries: int | None = None,
+        retry_memory: Mapping[str, Any] | None = None,
         pod: Mapping[str, Any] | None = None,
         requirements: str | Path | Iterable[str | Path] | None = None,
         schedule_interval: Any = NOTSET,
@@ -128,7 +129,7 @@ class DAG(OwnOptions):
         self.on_success_callback = on_success_callback
         self.on_failure_callback = on_failure_callback
         own = {"reuse_pods": reuse_pods, "xcom_backend": xcom_backend, "disruption_retries": disruption_retries}
-        configure(self, {**own, "pod": pod})
+        configure(self, {**own, "retry_memory": retry_memory, "pod": pod})
         self.requirements = [str(each) for each in as_list(requirements)]
         """What pip is to install, or requirements files by their paths from the DAG's folder."""
 

@@ -21,6 +21,7 @@ class OwnOptions:
     reuse_pods: bool | None = None
     xcom_backend: str | None = None
     disruption_retries: int | None = None
+    retry_memory: Mapping[str, Any] | None = None
     pod_options: Mapping[str, Any] | None = None
     """Given as `pod=`. Providers keep their own things in `self.pod`."""
 
@@ -145,6 +146,12 @@ def _pod(options: Mapping[str, Any]) -> dict[str, Any]:
     return checked
 
 
+def _growth(options: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(options, Mapping) or "max" not in options or options.keys() - {"max", "factor"}:
+        raise ValueError(f"give a ceiling and perhaps a factor, as in {{'max': '8Gi', 'factor': 2}}, not {options!r}")
+    return dict(options)
+
+
 def _assets(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set) else [value]
 
@@ -154,6 +161,7 @@ _CONVERSIONS: Final[dict[str, Callable[[Any], Any]]] = {
     "weight_rule": WeightRule,
     "retries": _count,
     "disruption_retries": _count,
+    "retry_memory": _growth,
     "priority_weight": int,
     "retry_delay": as_duration,
     "max_retry_delay": as_duration,

@@ -38,7 +38,7 @@ _SETTINGS = {
 _READ_FROM_SPEC = {
     *("retries", "retry_delay", "retry_exponential_backoff", "max_retry_delay", "execution_timeout", "trigger_rule"),
     *("priority_weight", "max_active_tis_per_dag", "max_active_tis_per_dagrun", "xcom_backend", "reuse_pods"),
-    *("pool", "pool_slots", "depends_on_past", "wait_for_downstream", "sla", "cache", "outlets"),
+    *("pool", "pool_slots", "depends_on_past", "wait_for_downstream", "sla", "cache", "outlets", "retry_memory"),
 }
 """An operator is built only once its attempt has started, which is too late for these arguments to count."""
 _SENSOR = {"interval": "poke_interval", "timeout": "timeout", "mode": "mode", "softFail": "soft_fail"}

@@ -28,6 +28,7 @@ tlsFolder: /etc/kubedag-tls
 {{- end }}
 namespaces: {{ toJson .Values.namespaces }}
 maxPods: {{ int .Values.maxPods }}
+startGrace: {{ toJson .Values.startGrace }}
 retention: {runs: {{ int .Values.retention.runs }}, age: {{ quote .Values.retention.age }}}
 logLevel: {{ .Values.controller.logLevel }}
 store:

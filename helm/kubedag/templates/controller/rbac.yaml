@@ -9,7 +9,8 @@
 - {apiGroups: [kubedag.io], resources: [dagruns/finalizers], verbs: [update]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
-- {apiGroups: [""], resources: [events], verbs: [create]}
+# Only an Event says why a volume cannot be mounted.
+- {apiGroups: [""], resources: [events], verbs: [create, list]}
 {{- end }}
 
 {{- define "kubedag.rules.lead" }}

@@ -67,7 +67,8 @@ def test_airflows_operators_give_values_and_masked_logs(release, kubectl, kubeda
 
 
 def test_containers_end_in_every_way_and_outlive_the_controller(release, kubectl, kubedag):
-    wait = "echo before; until [ -e /shared/go ]; do busybox sleep 0.1; done; busybox seq 100000; printf after"
+    pause = "until [ -e /shared/{} ]; do busybox sleep 0.1; done".format
+    wait = f"echo before; {pause('go')}; busybox seq 100000; {pause('end')}; printf after"
     mounts = {"volumeMounts": [{"name": "shared", "mountPath": "/shared"}]}
     sidecar = {"name": "helper", "image": BUSYBOX, **mounts}
     spec = {"containers": [{"name": "task", **mounts}, sidecar], "volumes": [{"name": "shared", "emptyDir": {}}]}
@@ -87,6 +88,9 @@ def test_containers_end_in_every_way_and_outlive_the_controller(release, kubectl
         eventually(lambda: dags.ask(release, run, "log", task="held") == b"before\n")
         release.system("delete", "pod", "--selector", "app.kubernetes.io/component=controller", "--wait=false")
         kubectl("exec", pod, "--container=helper", "--", "busybox", "touch", "/shared/go")
+        # containerd itself can drop what is still in its pipes when a container exits.
+        eventually(lambda: kubectl("logs", pod, "--tail=1") == "100000\n")
+        kubectl("exec", pod, "--container=helper", "--", "busybox", "touch", "/shared/end")
         ended(kubectl, run)
     release.system("rollout", "status", f"deployment/{release.name}")
     eventually(lambda: len(release.system.list("pods", "app.kubernetes.io/component=controller")) == 1)

@@ -6,6 +6,7 @@ Each chunk is named for the time of its last line, so the bucket alone tells a n
 import asyncio
 import contextlib
 import itertools
+import re
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -22,6 +23,7 @@ from kubedag_controller.store import Unavailable
 
 _CHUNK_BYTES: Final = 256 * 1024
 _LAST_TRIES: Final = 10
+_FRACTION: Final = re.compile(rb"\.(\d{1,9})")
 
 
 class ContainerLog:
@@ -36,7 +38,7 @@ class ContainerLog:
         self._chunks = 0
         self._last_chunk = 0
         self._seen = 0
-        """The time of the latest line, in microseconds."""
+        """The time of the latest line, in nanoseconds."""
 
     async def copy(self, is_over: Callable[[], bool]) -> None:
         """Until the container has ended, and all that it wrote has been read."""
@@ -68,7 +70,7 @@ class ContainerLog:
     async def flush(self) -> None:
         if self._buffer:
             self._last_chunk = max(self._seen, self._last_chunk + 1)
-            key, data = f"{self._folder}{self._last_chunk:016}", self._mask(bytes(self._buffer))
+            key, data = f"{self._folder}{self._last_chunk:019}", self._mask(bytes(self._buffer))
             await self._conductor.term.confirm()
             await persist(lambda: self._conductor.store.put(key, data), on=Unavailable)
             self._chunks += 1
@@ -78,7 +80,7 @@ class ContainerLog:
         """Follows the log until `is_over`, or with None reads what there is."""
         query: dict[str, Any] = {"container": CONTAINER, "timestamps": "true"}
         if self._seen:
-            query["sinceTime"] = f"{datetime.fromtimestamp(self._seen // 10**6, UTC):%Y-%m-%dT%H:%M:%SZ}"
+            query["sinceTime"] = f"{datetime.fromtimestamp(self._seen // 10**9, UTC):%Y-%m-%dT%H:%M:%SZ}"
         if is_over:
             query["follow"] = "true"
         async with self._kube.open("GET", self._url, query=query, timeout=3600 if is_over else 120, long=True) as reply:
@@ -124,10 +126,13 @@ class ContainerLog:
 
 
 def _unstamped(line: bytes) -> tuple[int, bytes]:
-    """Its time in microseconds, and its text. The rest of a line that began before `sinceTime` has no time."""
+    """Its time in nanoseconds, and its text. The rest of a line that began before `sinceTime` has no time."""
     stamp, _, text = line.partition(b" ")
     try:
-        return round(datetime.fromisoformat(stamp.decode()).timestamp() * 10**6), text
+        # A datetime would stop at microseconds, which several lines can share.
+        seconds = int(datetime.fromisoformat(stamp.decode()).replace(microsecond=0).timestamp())
+        fraction = _FRACTION.search(stamp)
+        return seconds * 10**9 + int(fraction[1].ljust(9, b"0") if fraction else 0), text
     except (ValueError, OverflowError):
         return 0, line
 

@@ -65,9 +65,9 @@ def test_each_folder_gets_its_own_neighbours(tmp_path):
         ("import sys\nsys.exit(0)", 3, "sys.exit(0)"),
         ("with DAG('d'):\n    EmptyOperator(task_id='a', oops=1)", 3, "takes no argument 'oops'"),
         ("a, b = DAG('d'), DAG('d')", None, "Two DAGs have the id 'd'"),
-        ("with DAG('d'):\n    a = EmptyOperator(task_id='a')\n    a >> a", None, "has a cycle: a >> a"),
-        ("d = DAG('d', schedule='@daily', params={'n': Param('x', type='integer')})", None, "param 'n' needs a"),
-        ("d = DAG('d', params={'n': Param(1, type='whole')})", None, "bad schema"),
+        ("with DAG('d'):\n    a = EmptyOperator(task_id='a')\n    a >> a", 2, "has a cycle: a >> a"),
+        ("d = DAG('d', schedule='@daily', params={'n': Param('x', type='integer')})", 2, "param 'n' needs a"),
+        ("d = DAG('d', params={'n': Param(1, type='whole')})", 2, "bad schema"),
     ],
 )
 def test_errors_name_the_place(tmp_path, text, line, message):

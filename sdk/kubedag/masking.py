@@ -1,5 +1,6 @@
 """The secrets that this process has read, so that what it prints can leave them out."""
 
+import binascii
 import json
 import os
 import re
@@ -10,6 +11,8 @@ from typing import Any, TextIO, cast
 from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
+UNMISTAKABLE = 12
+"""A shorter secret, such as the password `postgres`, may be in a text by chance."""
 _SHORTEST = 5
 """Hiding every "a" or "123" would ruin a log and give the secret away."""
 _SENSITIVE = (
@@ -60,14 +63,40 @@ def mask_secret(secret: object, name: str | None = None) -> None:
 
 
 def forms_of(secret: str) -> set[str]:
-    """The ways in which it turns up in output: in a URL, in JSON, in a repr, and line by line."""
-    if len(secret) < _SHORTEST:
+    """The ways in which it turns up in output: in a URL, in JSON, in a repr, for a shell, in base64 and line by line."""
+    if len(secret) < _SHORTEST or secret.lower() in _COMMONPLACE:
         return set()
     escaped = {secret, json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}
     raw = [text.encode(errors="replace") for text in escaped]
     quoted = {form for data in raw for form in (quote(data), quote(data, safe=""), quote_plus(data))}
     forms = {*escaped, *quoted, repr(secret)[1:-1], *(line.strip() for line in secret.splitlines())}
+    # As `shlex.quote` and Jinja's `tojson` write it.
+    forms.add(secret.replace("'", "'\"'\"'"))
+    forms.add(json.dumps(secret)[1:-1].translate({ord(each): f"\\u{ord(each):04x}" for each in "<>&'"}))
+    forms.update(_in_base64(secret.encode(errors="replace")))
     return {form for form in forms if len(form) >= _SHORTEST and form.lower() not in _COMMONPLACE}
+
+
+def _in_base64(data: bytes) -> Iterator[str]:
+    """By itself, and the letters that depend on it alone at each place in a longer text, such as `login:password`."""
+    for before, mixed in enumerate((0, 2, 3)):
+        text = binascii.b2a_base64(bytes(before) + data, newline=False).decode()
+        yield text[mixed : (before + len(data)) * 4 // 3]
+        if not before:
+            yield text
+
+
+def texts_in(value: Any, where: str) -> Iterator[tuple[str, str]]:
+    """Each place in a manifest where a secret could stand, with its text."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield f"a key of {where}", str(key)
+            yield from texts_in(item, f"{where}.{key}")
+    elif isinstance(value, list):
+        for position, item in enumerate(value):
+            yield from texts_in(item, f"{where}[{position}]")
+    elif value is not None and not isinstance(value, bool):
+        yield where, str(value)
 
 
 def known_secrets() -> list[str]:

@@ -17,6 +17,7 @@ MAX_OBJECT: Final = 5 * 2**30
 MAX_EVENT_EXTRA: Final = 4096
 """Bytes of JSON in an asset event's `extra`."""
 MAX_POD: Final = 2**20
+OWN_SECRET: Final = "(own)"
 """Bytes of JSON in a `PodOrder`."""
 TASK_CONTAINER: Final = "task"
 RUNNER_OPTIONS: Final = ("image", "env", "imagePullSecrets")
@@ -200,6 +201,8 @@ class PodOrder(TypedDict):
     """A container's Pod. It may hold secrets, so it is an object that is deleted after use, and never in a journal."""
 
     pod: dict[str, Any]
+    secret: dict[str, str]
+    """The keys of the Secret that the Pod calls `OWN_SECRET`."""
     hidden: list[str]
     """Secrets to mask in its log."""
     options: dict[str, Any]

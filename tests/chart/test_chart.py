@@ -233,7 +233,8 @@ def test_listed_namespaces_confine_the_controller() -> None:
     assert set(rights) == {"a", "123"}
     assert rights["a"] == rights["123"]
     assert rights["a"]["pods"] == {"get", "list", "watch", "create", "delete"}
-    assert not {"secrets", "configmaps", "pods/exec", "*"} & set(rights["a"])
+    assert rights["a"]["secrets"] == {"create"}
+    assert not {"configmaps", "pods/exec", "*"} & set(rights["a"])
     readers = [account for account in of_kind(manifests, "ServiceAccount") if account["metadata"]["name"] != "kubedag"]
     assert {reader["metadata"]["namespace"] for reader in readers} == {"a", "123"}
 

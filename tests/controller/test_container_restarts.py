@@ -6,9 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from kubedag.wire import OWN_SECRET
 from kubedag_controller.background import Background
 from kubedag_controller.cluster.api import Listing, Refused
 from kubedag_controller.cluster.pods import PodLauncher
+from kubedag_controller.engine import launching
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.run import Run
@@ -22,14 +24,18 @@ DONE = {"terminated": {"exitCode": 0, "reason": "Completed", "startedAt": NOW, "
 
 class Api:
     def __init__(self):
-        self.pods, self.made = {}, []
+        self.pods, self.made, self.secrets = {}, [], []
         self.asked = asyncio.Event()
         self.answers = True
 
     async def call(self, method, url, body=None, **_):
         if method == "GET":
             return self.pods[url.rpartition("/")[2]]
+        if url.endswith("/secrets"):
+            self.secrets.append(body)
+            return body
         self.asked.set()
+        body["metadata"]["uid"] = f"uid-{len(self.made)}"
         if (name := body["metadata"]["name"]) in self.pods:
             raise Refused(409, json.dumps({"message": "", "reason": "AlreadyExists"}).encode())
         self.made.append(name)
@@ -37,6 +43,9 @@ class Api:
         if not self.answers:
             await asyncio.Event().wait()
         return body
+
+    async def find(self, url):
+        return await self.call("GET", url)
 
     async def fetch(self, method, url, **_):
         del self.pods[url.rpartition("/")[2]]
@@ -78,3 +87,32 @@ async def test_a_new_leader_takes_over_the_same_pod(tmp_path, fault):
         new.launcher.observe(pod, False)
     await background.drain()
     assert (live.engine.success, len(api.made), api.pods) == (True, 1, {})
+
+
+async def test_a_new_leader_makes_the_secret_that_the_old_one_did_not_get_to(tmp_path, monkeypatch):
+    own = {"name": "KEY", "valueFrom": {"secretKeyRef": {"name": OWN_SECRET, "key": "KEY"}}}
+    pod = {"spec": {"containers": [{"name": "task", "image": "i", "env": [own]}]}}
+    order = {"pod": pod, "secret": {"KEY": "canary"}, "hidden": ["canary"], "options": {}}
+    api, store = Api(), FolderStore(tmp_path)
+    api.answers = False
+    run = new_run({"id": "a", "container": {"image": "i"}, "env": [{"name": "FIRST", "value": "1"}]}, code=None)
+    await store.put(f"{run.folder}order", json.dumps(order).encode())
+    launch = {"object": "order", "skip_on": [], "logs": False, "then": []}
+    monkeypatch.setattr(launching, "last_wait", lambda _: {"launch": launch})
+    old, background = leader(api, store, 1)
+    live = old.open(run)
+    await api.asked.wait()
+    await live.journal.commit()
+    await background.cancel()
+
+    new, background = leader(api, store, 2)
+    survivors = (await new.launcher.survivors())["uid"]
+    new.launcher.adopt(new.open(await Run.load(store, "ns", "uid"), survivors), survivors)
+    async with asyncio.timeout(10):
+        while not api.secrets:
+            await asyncio.sleep(0.01)
+    await background.cancel()
+    (made,), (secret,) = api.pods.values(), api.secrets
+    source = {"secretKeyRef": {"name": secret["metadata"]["name"], "key": "KEY"}}
+    assert made["spec"]["containers"][0]["env"] == [own | {"valueFrom": source}, {"name": "FIRST", "value": "1"}]
+    assert (secret["stringData"], secret["metadata"]["ownerReferences"][0]["uid"]) == (order["secret"], "uid-0")

@@ -81,7 +81,7 @@ def ordered(container=None, launch=None, metadata=None, **spec):
     run = new_run({"id": "a", "resources": {"limits": {"cpu": 1}}}, defaults={"imagePullSecrets": [{"name": "s"}]})
     pod = {"metadata": metadata or {}, "spec": {"containers": [{"name": "task", "image": "i", **(container or {})}]}}
     pod["spec"] |= spec
-    order = {"pod": pod, "hidden": [], "options": {}}
+    order = {"pod": pod, "secret": {}, "hidden": [], "options": {}}
     config = CONFIG.model_copy(update={"env_from": [{"secretRef": {"name": "connections"}}]})
     return container_manifest("pod", run, first(run), config, launch=LAUNCH | (launch or {}), order=order)
 

@@ -17,7 +17,7 @@ PIPELINE = """
     from airflow.sdk import DAG, Variable, task
 
     SHELL = ["busybox", "sh", "-c"]
-    ENV = [{"name": "AIRFLOW_VAR_API_TOKEN", "value": "hunter2-hunter2"}]
+    AT_LOAD = Variable.get("api_token")
 
     with DAG("containers", reuse_pods=True):
         words = KubernetesPodOperator.partial(
@@ -28,15 +28,16 @@ PIPELINE = """
             env_vars={"DAY": "{{ ds }}", "TOKEN": "{{ var.value.api_token }}"},
             security_context={"runAsUser": 1000},
             do_xcom_push=True,
-            pod={"env": ENV},
         ).expand(arguments=[["a"], ["b"]])
 
         @task.kubernetes(image="python:3.11-slim", do_xcom_push=True, security_context={"runAsUser": 1000})
-        def join(lists):
+        def join(lists, token):
+            print("got", token, len(token))
             return " and ".join(word for each in lists for word in each) + "." * 50_000
 
-        join(words.output)
-        DockerOperator(task_id="docker", image="BUSYBOX", entrypoint="busybox", command="seq 3", user=1000)
+        join(words.output, AT_LOAD)
+        count = ["sh", "-c", 'echo "$0"; printf %s "$0" | busybox wc -c', f"<{AT_LOAD}>"]
+        DockerOperator(task_id="docker", image="BUSYBOX", entrypoint="busybox", command=count, user=1000)
 
         @task(executor_config={"KubernetesExecutor": {"envs": {"TIER": "large"}}})
         def tier():
@@ -57,13 +58,21 @@ def instances(release, run):
 
 def test_airflows_operators_give_values_and_masked_logs(release, kubectl, kubedag, write, s3):
     path = write(PIPELINE.replace("BUSYBOX", BUSYBOX))
-    report = Report(kubedag("run", path, "--cluster", "--json", "--logical-date=2026-01-02"))
+    token = "hunter2 $$ $(DAY) it's"
+    flags = "--cluster", "--json", "--logical-date=2026-01-02", f"--env=AIRFLOW_VAR_API_TOKEN={token}"
+    with dags.recording_pods(kubectl) as pods:
+        report = Report(kubedag("run", path, *flags))
     assert report.value("join") == "a 2026-01-02 and b 2026-01-02" + "." * 50_000
-    assert (report.value("docker"), report.value("tier")) == ("3", "large")
+    assert (report.value("docker"), report.value("tier")) == (str(len(token) + 2), "large")
     run = report.whole["run"]
     log = dags.ask(release, run, "log", task="words", index="[1]").decode()
     assert "got ***\n" in log and "hunter2" not in log
-    assert not [key for key in dags.objects(s3, release, run) if "-pod-" in key]
+    assert f"got *** {len(token)}\n" in dags.ask(release, run, "log", task="join").decode()
+    assert "hunter2" not in json.dumps(pods) + kubectl("get", "dagruns,events", "--output=json")
+    assert not [key for key in dags.objects(s3, release, run) if "pod-" in key]
+    names = {each["metadata"]["annotations"].get("kubedag.io/secret") for each in pods.values()} - {None}
+    assert len(names) == 4
+    eventually(lambda: not kubectl("get", "secrets", *names, "--ignore-not-found", "--output=name"))
 
 
 def test_containers_end_in_every_way_and_outlive_the_controller(release, kubectl, kubedag):

@@ -1,5 +1,6 @@
 """Secrets stay out of all that a run leaves behind, and Variables that tasks write reach later imports and runs."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -36,7 +37,7 @@ def test_no_way_of_printing_a_secret_reaches_the_log_or_the_error(write, monkeyp
     monkeypatch.setenv("AIRFLOW_CONN_BAD", "canary3")
     monkeypatch.setenv("AIRFLOW_VAR_URL", "mysql://ada:canary4@db")
     path = write("""
-        import os, subprocess
+        import base64, os, subprocess
         from airflow.sdk import DAG, Connection, Variable, task
 
         with DAG("d"):
@@ -46,6 +47,8 @@ def test_no_way_of_printing_a_secret_reaches_the_log_or_the_error(write, monkeyp
                 Variable.set("new_token", "canary" + "5")
                 for letter in f"{Connection.get('db').password} {Variable.get('new_token')}\\n":
                     os.write(2, letter.encode())
+                for login in ("", "a:", "ab:", "abc:"):
+                    print("Basic", base64.b64encode(f"{login}canary/1".encode()).decode())
                 raise ValueError(os.environ["AIRFLOW_VAR_URL"])
 
             leak.expand(number=[1])
@@ -53,6 +56,7 @@ def test_no_way_of_printing_a_secret_reaches_the_log_or_the_error(write, monkeyp
     done = kubedag("run", path, "--json", "--logs")
     assert Report(done).tasks["leak[0]"]["label"] == "***"
     assert "canary" not in done.stdout + done.stderr
+    assert len(re.findall(r"Basic \w{0,6}\*\*\*\w?=*\n", done.stderr)) == 4
     for shown in ("ada:***@db?api_key=***", "AIRFLOW_CONN_BAD=***", "*** ***\n", "ValueError: mysql://ada:***@db"):
         assert shown in done.stderr
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from importlib import import_module
@@ -9,13 +10,17 @@ from importlib import import_module
 import pytest
 from kubernetes.client import models as k8s
 
-from kubedag import DAG, EmptyOperator, task
+from kubedag import DAG, Connection, EmptyOperator, task
 from kubedag.airflow_compat.finder import install
 from kubedag.compiler import compile_dag
 from kubedag.containers import DockerOperator, KubernetesPodOperator, Secret
 from kubedag.exceptions import AirflowException, Unsupported
+from kubedag.masking import forgetting
+from kubedag.wire import OWN_SECRET
 from kubedag.yaml_dag import build_dag
 from tests.sdk.support import Recorder, attempt
+
+OWN = {"secretKeyRef": {"name": OWN_SECRET, "key": "KUBEDAG_SECRET_0"}}
 
 
 def launched(dag, name="a", channel=None, **assigned):
@@ -92,7 +97,7 @@ def test_client_objects_dicts_and_templates_make_one_pod(monkeypatch):
                     "workingDir": "/app",
                     "args": ["--day", "2026-01-02", "5"],
                     "env": [
-                        {"name": "PASS", "value": "correct-horse"},
+                        {"name": "PASS", "valueFrom": OWN},
                         {"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "vault", "key": "k"}}},
                     ],
                     "resources": {"limits": {"nvidia.com/gpu": "1"}},
@@ -181,15 +186,75 @@ def test_docker_arguments_in_a_pods_terms():
             "name": "task",
             "image": "i",
             "args": ["sh", "-c", "echo $$$$ 2026-01-02"],
-            "env": [{"name": "KEY", "value": "pa$$$$word"}],
+            "env": [{"name": "KEY", "valueFrom": OWN}],
             "resources": {"limits": {"memory": "512Mi"}},
             "securityContext": {"runAsUser": 1000, "runAsGroup": 50},
         }
     ]
-    assert "pa$$word" in order["hidden"]
+    assert "pa$$word" in order["hidden"] and order["secret"] == {"KUBEDAG_SECRET_0": "pa$$word"}
     assert after(dag, result, value=b"last line")[1].pushed == {"return_value": "last line"}
     with pytest.raises(Unsupported, match="mounts is not supported"):
         DockerOperator(task_id="b", image="i", mounts=["/data"])
+
+
+@pytest.fixture
+def password(monkeypatch):
+    text = "canary $$ $(USER) it's é)$"
+    monkeypatch.setenv("AIRFLOW_CONN_DB", json.dumps({"conn_type": "postgres", "password": text}))
+    with forgetting():
+        yield text
+
+
+def as_started(order, container):
+    """The words and variables that the kubelet would give it."""
+    env = {}
+
+    def expand(text):
+        return re.sub(r"\$\$|\$\(([^)]*)\)", lambda at: env.get(at[1], at[0]) if at[1] else "$", text)
+
+    for each in container["env"]:
+        source = each.get("valueFrom")
+        env[each["name"]] = order["secret"][source["secretKeyRef"]["key"]] if source else expand(each["value"])
+    return [expand(word) for word in (*container.get("command", ()), *container.get("args", ()))], env
+
+
+def test_a_secret_reaches_each_kind_of_container_whole_and_stands_in_no_spec(password):
+    template = "{{ conn.db.password }}"
+    early = {"name": "early", "image": "i", "args": [Connection.get("db").password]}
+    with DAG("d") as dag:
+        KubernetesPodOperator(
+            task_id="pod",
+            image="i",
+            arguments=[f"x=$(login {template}); echo $$", f"$(USER):{template}", "$(URL)"],
+            env_vars={"USER": "ada", "URL": f"$(USER):{template}@db"},
+            init_containers=[early],
+            pod={"podTemplate": {"spec": {"containers": [early | {"name": "beside"}]}}},
+        )
+        DockerOperator(task_id="docker", image="i", command=f"login $(USER) {{{{ {template[3:-3]} | quote }}}}")
+
+        @task.kubernetes(image="python")
+        def function(text):
+            print(text)
+
+        function(template)
+        KubernetesPodOperator(task_id="label", image="i", annotations={"login": template})
+    orders = {name: launched(dag, name)[1] for name in ("pod", "docker", "function")}
+    spec = {"tasks": [{"id": "a", "container": {"image": "i", "args": ["$(A)"]}, "args": {"A": f"${template}"}}]}
+    orders["yaml"] = launched(lambda: build_dag("d", spec))[1]
+    assert "canary" not in json.dumps([(each["pod"], each["options"]) for each in orders.values()])
+    assert all(password in each["hidden"] for each in orders.values())
+    started = {name: as_started(each, each["pod"]["spec"]["containers"][0]) for name, each in orders.items()}
+    assert started["docker"][0] == ["login", "$(USER)", password]
+    assert started["yaml"][0] == [f"${password}"]
+    assert started["pod"][0] == [f"x=$(login {password}); echo $", f"ada:{password}", f"ada:{password}@db"]
+    order = orders["pod"]
+    for other in (*order["pod"]["spec"]["initContainers"], *order["options"]["podTemplate"]["spec"]["containers"]):
+        assert as_started(order, other)[0] == [password]
+    words, env = started["function"]
+    assert orders["function"]["pod"]["spec"]["containers"][0]["env"][0]["valueFrom"] == OWN
+    done = subprocess.run([sys.executable, "-X", "utf8", *words[1:]], env=env, capture_output=True)
+    assert done.stdout.decode() == f"{password}\n"
+    assert "Pod.metadata.annotations.login would show a secret" in attempt(dag, "label", Recorder())["error"]
 
 
 def test_a_yaml_container_gets_its_args_as_variables():

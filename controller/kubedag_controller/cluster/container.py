@@ -14,6 +14,7 @@ from kubedag_controller.cluster import pod_status
 from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
 from kubedag_controller.cluster.container_log import ContainerLog
 from kubedag_controller.cluster.container_manifest import COLLECTOR, MAX_VALUE, order_from_spec
+from kubedag_controller.cluster.container_secret import secret_manifest
 from kubedag_controller.cluster.pod_manifest import CONTAINER
 from kubedag_controller.engine.instance import State
 from kubedag_controller.engine.launching import last_wait, launch_of
@@ -45,6 +46,7 @@ class Container:
         self._log_url = f"{path('pods', self._run.header.namespace, worker.name)}/log"
         self._before: Result = last_wait(self._instance) or {"outcome": "waiting"}
         self._secrets: list[bytes] = []
+        self._own_secret: dict[str, str] = {}
         self._changed = asyncio.Event()
         self._is_gone = False
         self._started: float | None = None
@@ -55,9 +57,9 @@ class Container:
             return order_from_spec(self._instance.node.spec)
         key = self._run.folder + self.launch["object"]
         order: PodOrder = json.loads(await persist(lambda: self._conductor.store.get(key, 0, MAX_POD), on=Unavailable))
-        # A chunk of the log may end after any line of a secret.
-        lines = {line.encode(errors="replace") for secret in order["hidden"] for line in secret.splitlines()}
-        self._secrets = sorted(filter(bytes.strip, lines), key=len, reverse=True)
+        hidden = (secret.encode(errors="replace") for secret in order["hidden"])
+        self._secrets = sorted(filter(bytes.strip, hidden), key=len, reverse=True)
+        self._own_secret = order["secret"]
         return order
 
     def mask(self, data: bytes) -> bytes:
@@ -69,7 +71,10 @@ class Container:
         """Why the API server refused the Pod."""
         if self.launch.get("as_root") and "PodSecurity" in refusal:
             refusal = f"the image runs as root or by a user's name, so set a numeric runAsUser for it: {refusal}"
-        return self.mask(refusal.encode()).decode(errors="replace")
+        return self._mask_text(refusal)
+
+    def _mask_text(self, text: str) -> str:
+        return self.mask(text.encode(errors="replace")).decode(errors="replace")
 
     def observe(self, body: Body | None, deleted: bool) -> None:
         self.body = body or self.body
@@ -99,6 +104,7 @@ class Container:
             self._conductor.begin(worker)
         assert worker.folder
         folder = worker.folder
+        await self._make_secret()
         await self._until(lambda: self._started or self._ending or self._needs_root or not worker.is_awaited)
         if self._needs_root and not (self._started or self._ending):
             on_root()
@@ -119,13 +125,33 @@ class Container:
             await log.flush()
         self._conductor.lost(worker, result)
 
+    async def _make_secret(self) -> None:
+        """It names the Pod as its owner, so it comes second, and the kubelet waits for it. A repeat is refused."""
+        worker, namespace, delays = self._worker, self._run.header.namespace, pauses(10)
+        while self._own_secret and worker.slot and not (self._started or self._ending):
+            await self._conductor.term.confirm()
+            try:
+                if pod := await self._kube.find(path("pods", namespace, worker.name)):
+                    await self._kube.call("POST", path("secrets", namespace), secret_manifest(pod, self._own_secret))
+                return
+            except Unreachable:
+                pass
+            except Refused as error:
+                if error.reason == "AlreadyExists":
+                    return
+                if error.reason != "Conflict" and "exceeded quota" not in str(error):
+                    why = f"the Secret for its Pod was refused: {self._mask_text(str(error))}"
+                    self._conductor.lost(worker, {"outcome": "aborted", "died": True, "error": why})
+                    return
+            await asyncio.sleep(next(delays))
+
     @property
     def _needs_root(self) -> bool:
         return not self.launch.get("as_root") and self.body is not None and pod_status.is_refused_as_root(self.body)
 
     async def _result(self, folder: str) -> Result:
         outcome = await self._outcome()
-        ending = Ending(outcome=outcome["outcome"], error=outcome.get("error", ""))
+        ending = Ending(outcome=outcome["outcome"], error=self._mask_text(outcome.get("error", "")))
         if ending["outcome"] == "success" and "value" in self.launch:
             try:
                 if data := await (self._last_line() if self.launch["value"] == "log" else self._file()):

@@ -9,6 +9,7 @@ from kubedag.wire import XCOM_FILE, Launch, PodOrder, merge_pods
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.config import Config
+from kubedag_controller.cluster.container_secret import name_secret
 from kubedag_controller.cluster.pod_manifest import (
     CONTAINER,
     HARDENED,
@@ -54,7 +55,8 @@ def order_from_spec(task: Task) -> PodOrder:
     assert task.container
     fields = task.container.model_dump(exclude={"xcom", "skip_on"}, exclude_defaults=True)
     env = [EnvVar(name=name, value=value).manifest() for name, value in task.args.items()]
-    return {"pod": {"spec": {"containers": [{"name": CONTAINER, **fields, "env": env}]}}, "hidden": [], "options": {}}
+    pod = {"spec": {"containers": [{"name": CONTAINER, **fields, "env": env}]}}
+    return {"pod": pod, "secret": {}, "hidden": [], "options": {}}
 
 
 def container_manifest(
@@ -82,6 +84,8 @@ def container_manifest(
         spec["securityContext"] = {"runAsNonRoot": True, **spec.get("securityContext", {})}
     spec["containers"] = [merge_pods(security, main)]
     spec["initContainers"] = [merge_pods(security, each) for each in others]
+    if order["secret"]:
+        name_secret(pod)
     return pod
 
 

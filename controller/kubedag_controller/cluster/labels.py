@@ -21,6 +21,8 @@ LEADER: Final = "kubedag.io/leader-address"
 """An annotation on the Lease: the IP address of its holder."""
 CONTAINER: Final = "kubedag.io/container"
 """An annotation on a Pod that holds a task's own container, and no runner."""
+SECRET: Final = "kubedag.io/secret"
+"""An annotation on such a Pod: the name of the Secret that it owns."""
 
 RUNNER_AUDIENCE: Final = "kubedag.io/runner"
 USER_AUDIENCE: Final = "kubedag.io/user"

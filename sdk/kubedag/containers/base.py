@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import json
-import re
 import secrets
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from kubedag.containers.manifests import Manifest
+from kubedag.containers.concealing import concealed
+from kubedag.containers.manifests import Manifest, containers_of
 from kubedag.definitions.arguments import as_list
 from kubedag.definitions.assets import Asset
 from kubedag.definitions.context import Context
@@ -17,11 +17,10 @@ from kubedag.definitions.nesting import contents
 from kubedag.definitions.operator import BaseOperator
 from kubedag.exceptions import AirflowException, AirflowSkipException, Unsupported
 from kubedag.execution.launching import Launcher, Launching, current_launcher
-from kubedag.masking import redact
 from kubedag.operators.source import definition_of
 from kubedag.templating.choices import refuse_chosen_variables
 from kubedag.templating.templater import running
-from kubedag.wire import MAX_POD, TASK_CONTAINER, XCOM_FILE, Ending, Launch, PodOrder, ValueSource
+from kubedag.wire import MAX_POD, TASK_CONTAINER, XCOM_FILE, Ending, Launch, ValueSource
 
 if TYPE_CHECKING:
     from kubedag.templating.guard import Guard
@@ -34,6 +33,8 @@ class ContainerOperator(BaseOperator):
     traces_fields = True
     has_plain_env = False
     """`build_pod` already keeps the kubelet from expanding anything in the variables."""
+    private_variables: Collection[str] = ()
+    """Those that `build_pod` knows to be secret, though they may not look it."""
 
     def __init__(self, *, skip_on_exit_code: int | Container[int] | None = None, **kwargs: Any) -> None:
         if theirs := next((each for each in type(self).__mro__ if each.__module__.startswith("airflow.")), None):
@@ -61,8 +62,9 @@ class ContainerOperator(BaseOperator):
         containers = pod.get("spec", {}).get("containers", ())
         if not (image := next((each.get("image") for each in containers if each["name"] == TASK_CONTAINER), None)):
             raise AirflowException(f"{self.task_type} {self.task_id!r} has no image")
-        hidden = sorted(set(_secrets_in([pod, self.templated_values()])))
-        order = json.dumps(PodOrder(pod=pod, hidden=hidden, options=dict(self.pod_options or {}))).encode()
+        inputs = [each for each in contents(self.templated_values()) if isinstance(each, str)]
+        options = dict(self.pod_options or {})
+        order = json.dumps(concealed(pod, options, private=self.private_variables, inputs=inputs)).encode()
         if len(order) > MAX_POD:
             raise AirflowException(f"The Pod takes {len(order):,} bytes, and Kubernetes allows about {MAX_POD:,}")
         ti = context["ti"]
@@ -90,7 +92,7 @@ class ContainerOperator(BaseOperator):
         from kubedag.containers.outside_text import guard_container
 
         pod = self.build_pod()
-        for container in _containers(pod):
+        for container in containers_of(pod):
             guard_container(container, guard, has_plain_env=self.has_plain_env)
         return pod
 
@@ -100,7 +102,7 @@ class ContainerOperator(BaseOperator):
             pod = self.guarded_pod(guard)
         else:
             pod = self.build_pod()
-        refuse_chosen_variables([each["name"] for container in _containers(pod) for each in container.get("env", ())])
+        refuse_chosen_variables([each["name"] for container in containers_of(pod) for each in container.get("env", ())])
         return pod
 
     def conclude(self, ending: Ending, launcher: Launcher) -> Any:
@@ -121,10 +123,6 @@ class ContainerOperator(BaseOperator):
         # The controller updates an asset by itself, if its URI says all there is to say.
         named = any(not isinstance(each, Asset) or each.other_names() for each in self.outlets)
         return bool(named or self.on_success_callback or self._post_execute_hook)
-
-
-def _containers(pod: Manifest) -> list[Manifest]:
-    return [each for name in ("initContainers", "containers") for each in pod.get("spec", {}).get(name, ())]
 
 
 def _last_word(kind: type[ContainerOperator]) -> str | None:
@@ -154,12 +152,3 @@ def _last_word(kind: type[ContainerOperator]) -> str | None:
 
 def _is_inherited(method: ast.expr) -> bool:
     return ast.unparse(method).startswith("super(")
-
-
-def _secrets_in(values: Any) -> Iterator[str]:
-    """The secrets that this process has read and that went into the Pod, for the controller to mask in its log."""
-    texts = {text for text in contents(values) if isinstance(text, str)}
-    for text in texts | {text.replace("$$", "$") for text in texts}:
-        if len(pieces := redact(text, replacement="\0").split("\0")) > 1:
-            found = re.fullmatch("(.+?)".join(map(re.escape, pieces)), text, re.DOTALL)
-            yield from found.groups() if found else [text]

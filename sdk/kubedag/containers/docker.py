@@ -115,6 +115,7 @@ class DockerOperator(ContainerOperator):
 
     def build_pod(self) -> Manifest:
         mask_secret([str(value) for value in self._private_environment.values()])
+        self.private_variables = list(self._private_environment)
         env = _read_env(self.env_file or "") | dict(self.environment) | dict(self._private_environment)
         folders: dict[str, tuple[str, Manifest]] = {}
         if self.mount_tmp_dir:

@@ -12,6 +12,7 @@ from typing import Any, Final
 from kubedag.containers.kubernetes import KubernetesPodOperator
 from kubedag.containers.manifests import Manifest
 from kubedag.definitions.nesting import rebuild
+from kubedag.masking import known_secrets
 from kubedag.operators.source import definition_of
 from kubedag.wire import TASK_CONTAINER, XCOM_FILE, merge_pods
 from kubedag.xcom import LazySequence
@@ -63,6 +64,8 @@ class KubernetesFunctionOperator(KubernetesPodOperator):
         call = definition.name, ast.unparse(definition), serializer, arguments, XCOM_FILE if self.do_xcom_push else ""
         text = base64.b64encode(zlib.compress(pickle.dumps(call, protocol=4))).decode()
         env = [{"name": f"KUBEDAG_CALL_{at:09}", "value": text[at : at + _PIECE]} for at in range(0, len(text), _PIECE)]
+        if any(secret.encode(errors="replace") in arguments for secret in known_secrets()):
+            self.private_variables = [each["name"] for each in env]
         container = {"name": TASK_CONTAINER, "command": ["python", "-u", "-c", _PROGRAM], "args": [], "env": env}
         pod: Manifest = merge_pods(super().build_pod(), {"spec": {"containers": [container]}})
         return pod

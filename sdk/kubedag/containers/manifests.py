@@ -59,6 +59,10 @@ def given(**fields: Any) -> Manifest:
     return {name: value for name, value in plain(fields).items() if value not in ([], {}, "")}
 
 
+def containers_of(pod: Manifest) -> list[Manifest]:
+    return [each for name in ("initContainers", "containers") for each in pod.get("spec", {}).get(name, ())]
+
+
 def resources(value: Any) -> Manifest:
     """Also from Airflow 1.10's flat form, such as `{"request_cpu": "1"}`."""
     if not isinstance(value, Mapping) or value.keys().isdisjoint(OLD_RESOURCES):

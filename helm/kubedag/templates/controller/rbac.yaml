@@ -11,6 +11,8 @@
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 # Only an Event says why a volume cannot be mounted.
 - {apiGroups: [""], resources: [events], verbs: [create, list]}
+# For the secrets that a task passes to its container. It can read, change and delete none.
+- {apiGroups: [""], resources: [secrets], verbs: [create]}
 {{- end }}
 
 {{- define "kubedag.rules.lead" }}

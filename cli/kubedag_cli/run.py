@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
 
+from kubedag.setting_names import GIVEN, VARIABLE
 from kubedag_cli import files, local_runs
 from kubedag_cli.errors import BadInput
 from kubedag_cli.following import Started, follow
@@ -56,6 +58,8 @@ def run(options: Options) -> bool:
     if options.from_run and options.task is None:
         raise BadInput("--from-run needs --task")
     env = _variables(options.env)
+    if given := [name for name in env if name.startswith(VARIABLE)]:
+        env[GIVEN] = json.dumps(given)
     # A DAG file may read them while it is imported.
     os.environ.update(env)
     source = options.source._replace(settings_of=options.target if options.cluster else None, env_names=tuple(env))

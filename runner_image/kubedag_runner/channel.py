@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from kubedag.masking import mask_secret, redact
 from kubedag.names import slug
+from kubedag.setting_names import GIVEN
 from kubedag.wire import (
     MAX_REQUEST,
     AssetEvent,
@@ -32,6 +33,16 @@ _MAX_HINTS: Final = 8
 _MAX_XCOMS: Final = MAX_REQUEST // 2
 _MAX_ERROR: Final = 1000
 _MAX_TRACEBACK: Final = 8000
+
+
+def _given() -> list[str]:
+    names: list[str] = json.loads(os.environ.get(GIVEN, "[]"))
+    return names
+
+
+def written_variables(client: Client, name: str | None) -> dict[str, str | None]:
+    written: dict[str, str | None] = client.call("variables", {"name": name, "given": _given()})
+    return written
 
 
 class AttemptChannel:
@@ -95,11 +106,10 @@ class AttemptChannel:
         return result
 
     def variables(self, name: str | None) -> dict[str, str | None]:
-        written: dict[str, str | None] = self._client.call("variables", {"name": name})
-        return written
+        return written_variables(self._client, name)
 
     def write_variable(self, name: str, text: str | None, *, replace: bool) -> str | None:
-        write = {"attempt": self._attempt, "name": name, "text": text, "replace": replace}
+        write = {"attempt": self._attempt, "name": name, "text": text, "replace": replace, "given": _given()}
         held: str | None = self._client.call("write-variable", write)
         return held
 

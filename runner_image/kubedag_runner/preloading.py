@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from kubedag.variables import written_to
 from kubedag.wire import Assignment
-from kubedag_runner.channel import AttemptChannel
+from kubedag_runner.channel import AttemptChannel, written_variables
 from kubedag_runner.client import Client
 from kubedag_runner.code import Code
 from kubedag_runner.sieve import sieved_output
@@ -46,7 +46,7 @@ class Preloader:
             self._modules = {name for name in sys.modules.keys() - before if _is_own(name, folder)}
 
     def _is_current(self, reads: dict[str | None, dict[str, str | None]]) -> bool:
-        return all(self._client.call("variables", {"name": name}) == written for name, written in reads.items())
+        return all(written_variables(self._client, name) == written for name, written in reads.items())
 
 
 @contextlib.contextmanager

@@ -63,7 +63,7 @@ def mask_secret(secret: object, name: str | None = None) -> None:
 
 
 def forms_of(secret: str) -> set[str]:
-    """The ways in which it turns up in output: in a URL, in JSON, in a repr, for a shell, in base64 and line by line."""
+    """How it turns up in output: in a URL, in JSON, in a repr, for a shell, in base64 and line by line."""
     if len(secret) < _SHORTEST or secret.lower() in _COMMONPLACE:
         return set()
     escaped = {secret, json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}

@@ -5,6 +5,8 @@ import re
 
 CONNECTION = "AIRFLOW_CONN_"
 VARIABLE = "AIRFLOW_VAR_"
+GIVEN = "KUBEDAG_GIVEN_VARIABLES"
+"""The names that `run --env` has set, as a JSON list. They go over what other runs wrote."""
 MAX_VALUE = 120 * 1024
 """Linux starts no process whose environment has an entry of 128 KiB."""
 

@@ -23,7 +23,7 @@ class Written(Protocol):
         """Gives the value that holds now, once that is durable."""
 
 
-class _ThisProcess:
+class ThisProcess:
     """Outside a run, as when a file is checked, a write changes nothing that lasts."""
 
     def variables(self, name: str | None) -> dict[str, str | None]:
@@ -38,7 +38,7 @@ class _ThisProcess:
 
 
 # Not a context variable, which a task's own threads would lack.
-_written: list[Written] = [_ThisProcess()]
+_written: list[Written] = [ThisProcess()]
 
 
 @contextmanager

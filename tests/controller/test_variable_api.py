@@ -19,7 +19,7 @@ def write(tmp_path):
 
     def write(text, *, attempt=2, replace=True):
         body = {"attempt": attempt, "name": NAME, "text": text, "replace": replace}
-        return asyncio.run(variable_api.write_variable(SettingsFile(tmp_path), worker, body))
+        return asyncio.run(variable_api.write_variable(SettingsFile(tmp_path), None, worker, body))
 
     return write
 

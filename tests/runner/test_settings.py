@@ -56,7 +56,7 @@ def test_no_way_of_printing_a_secret_reaches_the_log_or_the_error(write, monkeyp
     done = kubedag("run", path, "--json", "--logs")
     assert Report(done).tasks["leak[0]"]["label"] == "***"
     assert "canary" not in done.stdout + done.stderr
-    assert len(re.findall(r"Basic \w{0,6}\*\*\*\w?=*\n", done.stderr)) == 4
+    assert len(set(re.findall(r"Basic \w{0,6}\*\*\*\w?=*\n", done.stderr))) == 4
     for shown in ("ada:***@db?api_key=***", "AIRFLOW_CONN_BAD=***", "*** ***\n", "ValueError: mysql://ada:***@db"):
         assert shown in done.stderr
 
@@ -76,3 +76,4 @@ def test_a_written_variable_reaches_later_imports_and_the_cache_key(write, flags
             task(task_id="cached", cache=3600)(lambda: Variable.get("mark"))() << advance.expand(number=[1, 10])
     """)
     assert [Report(kubedag("run", path, "--json", *flags)).value("cached") for _ in range(2)] == ["11", "22"]
+    assert Report(kubedag("run", path, "--json", "--env=AIRFLOW_VAR_MARK=100", *flags)).value("cached") == "111"

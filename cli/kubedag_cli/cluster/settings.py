@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 from kubedag.setting_names import CONNECTION, VARIABLE
 from kubedag_cli.cluster.gate import PATIENCE, Gate
 from kubedag_cli.errors import BadInput, Trouble
+from kubedag_cli.settings.asking import Gap
 from kubedag_cli.settings.places import BY_TASK, Held
 from kubedag_cli.terminal import note
 from kubedag_controller.cluster.api import Body, Kube, Refused, path
@@ -30,7 +31,7 @@ _SECRETS: Final = {
     VARIABLE: _Source("secret", "kubedag-variables"),
     CONNECTION: _Source("secret", "kubedag-connections"),
 }
-_OURS: Final = [_Source("configmap", "kubedag-variables"), *_SECRETS.values()]
+_OURS: Final = {_Source("configmap", "kubedag-variables"): VARIABLE} | {each: kind for kind, each in _SECRETS.items()}
 
 
 class ClusterPlace:
@@ -39,25 +40,35 @@ class ClusterPlace:
         self._kube = kube
 
     async def read(self, *, partly: bool = False) -> dict[str, Held]:
-        sources, written = _OURS, {}
+        held, gaps = await self.survey(patience=_BRIEF_PATIENCE if partly else PATIENCE, insist=not partly)
+        for cause in dict.fromkeys(gap.cause for gap in gaps):
+            note(f"note: some settings may be missing or out of date: {cause}")
+        return held
+
+    async def survey(self, *, patience: float, insist: bool = False) -> tuple[dict[str, Held], list[Gap]]:
+        """What could be read, and what could not. With `insist`, the controller has to answer."""
+        sources, written, gaps, above = list(_OURS), {}, [], []
         try:
-            writer = await self._writer()
-            told = await writer.call("GET", "settings", patience=_BRIEF_PATIENCE if partly else PATIENCE)
+            told = await (await self._writer()).call("GET", "settings", patience=patience)
             sources, written = [_source(each) for each in told["envFrom"]], told["written"]
         except Trouble as error:
-            if not partly:
+            if insist:
                 raise
-            note(f"note: going on without the Variables that tasks wrote, and the chart's `envFrom`: {error}")
+            # It knows the chart's sources, which go beneath all else, and what tasks wrote, which goes over it.
+            gaps, above = [Gap(str(error))], [Gap(str(error), VARIABLE)]
         held: dict[str, Held] = {}
         found = await asyncio.gather(*map(self._values, sources), return_exceptions=True)
         for source, values in zip(sources, found, strict=True):
             if isinstance(values, Refused) and values.status == 403:
-                note(f"note: going on without {source}, which you are forbidden to read {self.title}")
+                cause = f"you are forbidden to read {source} {self.title}"
+                gaps.append(Gap(cause, _OURS.get(source, source.prefix)))
             elif isinstance(values, BaseException):
                 raise values
             else:
                 held |= {name: Held(text, str(source)) for name, text in values.items()}
-        return held | {name: Held(text, BY_TASK) for name, text in written.items()}
+                gaps = _overruled(gaps, values)
+        held |= {name: Held(text, BY_TASK) for name, text in written.items()}
+        return held, [*_overruled(gaps, written), *above]
 
     async def put(self, values: dict[str, str]) -> None:
         variables = [name for name in values if name.startswith(VARIABLE)]
@@ -108,6 +119,11 @@ class ClusterPlace:
 
     async def _writer(self) -> Gate:
         return await Gate.for_writing(self._kube, self._kube.namespace)
+
+
+def _overruled(gaps: list[Gap], names: Iterable[str]) -> list[Gap]:
+    later = frozenset(names)
+    return [gap._replace(overruled=gap.overruled | later) for gap in gaps]
 
 
 def _source(env_from: Body) -> _Source:

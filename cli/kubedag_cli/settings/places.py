@@ -85,8 +85,3 @@ async def opened(target: Target | None) -> AsyncIterator[Place]:
 
     async with connected(target) as kube:
         yield ClusterPlace(kube)
-
-
-async def read_partly(target: Target) -> dict[str, Held]:
-    async with opened(target) as place:
-        return await place.read(partly=True)

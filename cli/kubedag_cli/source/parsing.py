@@ -25,6 +25,7 @@ from kubedag.loading import LoadError, load_file, place_of
 from kubedag.masking import masked_output, redact
 from kubedag.tracebacks import format_traceback, summarize
 from kubedag_cli.errors import BadInput
+from kubedag_cli.settings.asking import Gap, NotKnown, stopped_by
 from kubedag_cli.settings.leaks import SecretInManifest, mask_unread, refuse_secrets
 from kubedag_cli.source.isolation import Died, in_forks
 from kubedag_cli.source.options import Depth
@@ -60,13 +61,15 @@ class Parsed(TypedDict):
     problems: list[dict[str, Any]]
     libraries: NotRequired[list[str]]
     unset: NotRequired[list[str]]
+    stopped: NotRequired[bool]
+    """By a gap in the settings."""
 
 
 class _Overdue(BaseException):
     """No `Exception`, so that a loop which retries on any error does not swallow it."""
 
 
-def parse_all(jobs: Sequence[Job], depth: Depth) -> list[Parsed]:
+def parse_all(jobs: Sequence[Job], depth: Depth, gaps: Sequence[Gap] = ()) -> list[Parsed]:
     try:
         seconds = float(os.environ.get(TIMEOUT, 30))
     except ValueError:
@@ -76,16 +79,16 @@ def parse_all(jobs: Sequence[Job], depth: Depth) -> list[Parsed]:
         # Those with requirements go first, before any library that they may replace is loaded.
         together = sorted((job for job in jobs if job.layout.home == home), key=lambda job: not _may_require(job.file))
         if len(together) > _SHARED_BY:
-            (found,) = in_forks([partial(_parse_many, together, depth, seconds)])
+            (found,) = in_forks([partial(_parse_many, together, depth, seconds, gaps)])
         else:
-            found = in_forks(partial(_parse, job, depth, seconds) for job in together)
+            found = in_forks(partial(_parse, job, depth, seconds, gaps) for job in together)
         results.update(
             zip(together, map(_or_death, [found] * len(together) if isinstance(found, Died) else found), strict=True)
         )
     return [results[job] for job in jobs]
 
 
-def _parse_many(jobs: list[Job], depth: Depth, seconds: float) -> list[Parsed]:
+def _parse_many(jobs: list[Job], depth: Depth, seconds: float, gaps: Sequence[Gap]) -> list[Parsed]:
     """Does ahead of each fork what the files have in common: importing libraries, and reading their modules."""
     os.environ.update(jobs[0].layout.environment())
     install()
@@ -103,7 +106,7 @@ def _parse_many(jobs: list[Job], depth: Depth, seconds: float) -> list[Parsed]:
         with contextlib.suppress(Exception):  # The fork meets the same error, and reports it.
             if depth != "graph":
                 written_needs(job.file, job.layout)
-        return partial(_parse, job, depth, seconds)
+        return partial(_parse, job, depth, seconds, gaps)
 
     results = []
     for result in map(_or_death, in_forks(map(prepared, jobs))):
@@ -127,7 +130,7 @@ def _of_death(death: Died) -> Parsed:
     return {"dags": [], "problems": [vars(Problem(message))]}
 
 
-def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
+def _parse(job: Job, depth: Depth, seconds: float, gaps: Sequence[Gap]) -> Parsed:
     dags: list[ParsedDag] = []
     problems: list[Problem] = []
     watch = _Watch(job, opens=depth != "graph")
@@ -136,8 +139,11 @@ def _parse(job: Job, depth: Depth, seconds: float) -> Parsed:
     try:
         installed = _install_written_requirements(job.file)
         mask_unread()
-        with _time_limit(seconds), masked_output():
+        with _time_limit(seconds), masked_output(), stopped_by(gaps):
             loaded = load_file(job.file, job.layout)
+    except NotKnown as error:
+        problem = problem_for(error, str(error), job.file, *place_of(error, job.file, job.layout.root))
+        return {"dags": [], "problems": [vars(problem) | {"kind": "missing-setting"}], "stopped": True}
     except LoadError as error:
         assert error.__cause__
         cause = _explained(error.__cause__, job)

@@ -7,11 +7,11 @@ from typing import Any
 from kubedag.compiler.sources import Needs
 from kubedag.names import resource_name
 from kubedag_cli.errors import BadInput
-from kubedag_cli.settings.parsing import parse_environment
+from kubedag_cli.settings.parsing import parse_with_settings
 from kubedag_cli.source.dag_file import DagFile, FoundDag
 from kubedag_cli.source.layouts import Project, absolute, project_of
 from kubedag_cli.source.options import Depth, Source
-from kubedag_cli.source.parsing import Job, ParsedDag, parse_all
+from kubedag_cli.source.parsing import Job, ParsedDag
 from kubedag_cli.source.problems import Problem
 from kubedag_controller.resources.base import API_VERSION
 from kubedag_controller.resources.dag import DagSpec
@@ -30,8 +30,7 @@ def read_python(files: list[DagFile], given: Path, depth: Depth, source: Source)
     }
     jobs = [Job(path, project.layout, project.boundary) for path, project in projects.items()]
     if source.parse_on is None:
-        with parse_environment(source):
-            results = parse_all(jobs, depth)
+        results = parse_with_settings(jobs, depth, source)
     else:
         from kubedag_cli.cluster.parsing import parse_in_image
 

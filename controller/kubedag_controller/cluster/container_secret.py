@@ -1,4 +1,4 @@
-"""The Secret with what must not stand in a container's Pod. The Pod owns it, so the controller needs only to create it."""
+"""The Secret with what must not stand in a container's Pod. The Pod owns it, so it needs only to be created."""
 
 import secrets
 

@@ -49,8 +49,8 @@ class RunnerApi:
             "trigger": self._trigger,
             "recall": self._recall,
             "bundle": self._bundle,
-            "variables": partial(read_variables, variables),
-            "write-variable": partial(write_variable, variables),
+            "variables": partial(read_variables, variables, conductor.store),
+            "write-variable": partial(write_variable, variables, conductor.store),
         }
 
     async def handle(self, request: web.Request) -> web.StreamResponse:

@@ -10,10 +10,13 @@ from kubedag_controller.runs.live import Worker
 from kubedag_controller.runs.variables import MAX_TOTAL, Rows, Variables, size_of
 from kubedag_controller.server.messages import Message, body_of
 from kubedag_controller.server.user_api import TOKEN_HEADER, Authorize
+from kubedag_controller.store import Store
 
 
 class _Read(Message):
     name: str | None
+    given: list[str] = Field(default_factory=list)
+    """Names that `run --env` has set. Until this run writes one, what others wrote does not count."""
 
 
 class _Write(Message):
@@ -21,17 +24,28 @@ class _Write(Message):
     name: Annotated[str, Field(pattern="^AIRFLOW_VAR_[-._A-Z0-9x]+$", max_length=253)]
     text: Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=120 * 1024)] | None
     replace: bool
+    given: list[str] = Field(default_factory=list)
 
 
 class _Forget(Message):
     forget: list[str]
 
 
-async def read_variables(variables: Variables, worker: Worker, body: Any) -> Rows:
-    return await variables.read(worker.live.run.header.namespace, _Read.model_validate(body).name)
+async def read_variables(variables: Variables, store: Store, worker: Worker, body: Any) -> Rows:
+    read = _Read.model_validate(body)
+    rows = await variables.read(worker.live.run.header.namespace, read.name)
+    if given := rows.keys() & read.given:
+        marks = await store.keys(_marks(worker))
+        given -= {key.rpartition("/")[2] for key in marks}
+    return {name: text for name, text in rows.items() if name not in given}
 
 
-async def write_variable(variables: Variables, worker: Worker, body: Any) -> str | None:
+def _marks(worker: Worker) -> str:
+    """A folder with an empty object for each given Variable that the run has written."""
+    return f"{worker.live.run.folder}written/"
+
+
+async def write_variable(variables: Variables, store: Store, worker: Worker, body: Any) -> str | None:
     write = _Write.model_validate(body)
 
     def change(rows: Rows) -> None:
@@ -48,7 +62,10 @@ async def write_variable(variables: Variables, worker: Worker, body: Any) -> str
                     "make room with `kubedag variables delete`"
                 )
 
-    return (await variables.change(worker.live.run.header.namespace, change))[write.name]
+    rows = await variables.change(worker.live.run.header.namespace, change)
+    if write.name in write.given:
+        await store.put(_marks(worker) + write.name, b"")
+    return rows[write.name]
 
 
 class SettingsApi:

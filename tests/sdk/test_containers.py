@@ -19,6 +19,7 @@ from kubedag.masking import forgetting
 from kubedag.wire import OWN_SECRET
 from kubedag.yaml_dag import build_dag
 from tests.sdk.support import Recorder, attempt
+from tests.support import Report, kubedag
 
 OWN = {"secretKeyRef": {"name": OWN_SECRET, "key": "KUBEDAG_SECRET_0"}}
 
@@ -110,6 +111,33 @@ def test_client_objects_dicts_and_templates_make_one_pod(monkeypatch):
     }
     assert "correct-horse" in order["hidden"] and "correct-horse" not in json.dumps(result)
     assert (result["launch"]["skip_on"], result["launch"]["then"]) == ([9], [])
+
+
+def test_client_objects_take_what_the_clients_of_airflows_day_took(write):
+    path = write("""
+        from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
+        from airflow.sdk import DAG, task
+        from kubernetes.client import models as k8s
+
+        class Showing(KubernetesPodOperator):
+            def execute(self, context):
+                return self.build_pod()["spec"]
+
+        with DAG("d"):
+            size = k8s.V1ResourceRequirements(limits={"nvidia.com/gpu": 1})
+            size.requests = {"cpu": 0.5}
+            Showing(
+                task_id="a",
+                env_vars=[k8s.V1EnvVar("ROWS", task(task_id="rows")(lambda: 3)())],
+                image_pull_secrets=[k8s.V1LocalObjectReference("pull")],
+                container_resources=size,
+                do_xcom_push=True,
+            )
+    """)
+    resources = {"limits": {"nvidia.com/gpu": "1"}, "requests": {"cpu": "0.5"}}
+    container = {"name": "task", "env": [{"name": "ROWS", "value": "3"}], "resources": resources}
+    expected = {"containers": [container], "imagePullSecrets": [{"name": "pull"}]}
+    assert Report(kubedag("run", path, "--json")).value("a") == expected
 
 
 def test_the_file_becomes_the_value_and_must_hold_json():

@@ -11,6 +11,7 @@ from typing import Any
 
 from kubedag.airflow_compat import absent
 from kubedag.airflow_compat.container_paths import REPLACED, STOOD_IN_FOR
+from kubedag.airflow_compat.kubernetes_models import MODELS, LenientLoader
 from kubedag.airflow_compat.paths import PATHS
 from kubedag.airflow_compat.targets import EVERYTHING
 from kubedag.exceptions import Unsupported
@@ -49,6 +50,10 @@ def install() -> None:
 
 class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name.startswith(MODELS) and (spec := PathFinder.find_spec(name, path)):
+            if isinstance(spec.loader, SourceFileLoader):
+                spec.loader = LenientLoader(name, spec.loader.path)
+            return spec
         if not _is_under(name, "airflow"):
             return None
         if name.startswith(f"{_PROVIDERS}.") and not _is_under(name, f"{_PROVIDERS}.standard"):

@@ -46,7 +46,7 @@ DEFAULTS = dict.fromkeys(("default", "caught", "direct"), "fallback")
 
 @pytest.fixture
 def load(write, tmp_path, monkeypatch):
-    def load(fault, names=ASKS):
+    def load(fault, names=ASKS, depth="files"):
         async def find(url):
             if url.endswith("/chart") and fault == "forbidden":
                 raise Refused(403, json.dumps({"message": "no", "reason": "Forbidden"}).encode())
@@ -75,7 +75,7 @@ def load(write, tmp_path, monkeypatch):
         for name in names:
             write(FILE.replace("NAME", name).replace("ASK", ASKS[name]), f"dags/{name}.py")
         source = Source(settings_of=Target("ns", None, None), env_names=("AIRFLOW_VAR_FLAG",))
-        found = files.read_all(tmp_path / "dags", "files", source)
+        found = files.read_all(tmp_path / "dags", depth, source)
         tasks = {dag.dag_id: dag.spec.tasks[0].id for file in found for dag in file.dags}
         return tasks, {file.path.stem: problem for file in found for problem in file.problems}
 
@@ -84,6 +84,11 @@ def load(write, tmp_path, monkeypatch):
 
 def test_files_that_ask_for_nothing_cost_no_call(load):
     assert load("must not connect", ["none", "flag"]) == ({"none": "plain", "flag": "given"}, {})
+
+
+def test_check_reads_the_namespace_for_what_tasks_will_need(load, capsys):
+    assert load("forbidden", ["none"], "migration") == ({"none": "plain"}, {})
+    assert "forbidden to read secret/chart" in capsys.readouterr().err
 
 
 def test_a_default_holds_once_every_source_has_been_read(load):

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from kubedag.setting_names import CONNECTION, VARIABLE
 from kubedag_cli.cluster.gate import PATIENCE, Gate
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.settings.asking import Gap
+from kubedag_cli.settings.asking import Gap, note_gaps
 from kubedag_cli.settings.places import BY_TASK, Held
 from kubedag_cli.terminal import note
 from kubedag_controller.cluster.api import Body, Kube, Refused, path
@@ -41,8 +41,7 @@ class ClusterPlace:
 
     async def read(self, *, partly: bool = False) -> dict[str, Held]:
         held, gaps = await self.survey(patience=_BRIEF_PATIENCE if partly else PATIENCE, insist=not partly)
-        for cause in dict.fromkeys(gap.cause for gap in gaps):
-            note(f"note: some settings may be missing or out of date: {cause}")
+        note_gaps(gaps)
         return held
 
     async def survey(self, *, patience: float, insist: bool = False) -> tuple[dict[str, Held], list[Gap]]:

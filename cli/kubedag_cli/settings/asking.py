@@ -22,6 +22,13 @@ class Gap(NamedTuple):
 NOT_YET = Gap("the namespace has not been asked")
 
 
+def note_gaps(gaps: Sequence[Gap]) -> None:
+    from kubedag_cli.terminal import note
+
+    for cause in dict.fromkeys(gap.cause for gap in gaps):
+        note(f"note: some settings may be missing or out of date: {cause}")
+
+
 class NotKnown(BaseException):
     """No `Exception`, which files catch to fall back on a default."""
 

@@ -7,7 +7,7 @@ from typing import Final
 
 from kubedag.setting_names import CONNECTION, VARIABLE
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.settings.asking import NOT_YET, Gap
+from kubedag_cli.settings.asking import NOT_YET, Gap, note_gaps
 from kubedag_cli.source.options import Depth, Source
 from kubedag_cli.source.parsing import Job, Parsed, parse_all
 from kubedag_cli.target import Target
@@ -27,11 +27,14 @@ def parse_with_settings(jobs: Sequence[Job], depth: Depth, source: Source) -> li
     def parse(jobs: Sequence[Job], gaps: Sequence[Gap]) -> list[Parsed]:
         return parse_all(jobs, depth, [gap._replace(overruled=gap.overruled.union(flags)) for gap in gaps])
 
-    results = dict(zip(jobs, parse(jobs, [NOT_YET]), strict=True))
-    if asking := [job for job, result in results.items() if result.get("stopped")]:
+    # A migration report also names the settings that tasks will miss, so it always needs them.
+    results = {} if depth == "migration" else dict(zip(jobs, parse(jobs, [NOT_YET]), strict=True))
+    if asking := [job for job in jobs if job not in results or results[job].get("stopped")]:
         import asyncio
 
         held, gaps = asyncio.run(_survey(source.settings_of))
+        if depth == "migration":
+            note_gaps(gaps)
         # No Pod sees the user's shell, so the namespace goes over it.
         with _environment(shell | held | flags):
             results.update(zip(asking, parse(asking, gaps), strict=True))

@@ -1,6 +1,7 @@
 """A child process whose output is the task's log, and which does not outlive the attempt."""
 
 import contextlib
+import io
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from kubedag.masking import redact
 
 _GRACE_SECONDS = 2
+_PIECE = 2**16
 
 
 class Exit(NamedTuple):
@@ -36,12 +38,23 @@ def run_process(
             process_group=0,
         )
         assert process.stdout
-        line = ""
+        output = stack.enter_context(io.TextIOWrapper(process.stdout, encoding, "backslashreplace", newline="\n"))
+        # A progress bar, or binary output, can be one line of any length.
+        last = stack.enter_context(tempfile.SpooledTemporaryFile(_PIECE * 16, "w+", encoding="utf-8", newline="\n"))
         try:
-            for raw in stack.enter_context(process.stdout):
-                line = raw.decode(encoding, errors="backslashreplace").rstrip()
-                print(redact(line), file=sys.stderr, flush=True)
-            return Exit(process.wait(), line)
+            is_new = False
+            while piece := output.readline(_PIECE):
+                if is_new:
+                    last.seek(0)
+                    last.truncate()
+                last.write(piece)
+                is_new = piece.endswith("\n")
+                is_cut = len(piece) == _PIECE and not is_new
+                print(
+                    redact(piece if is_cut else piece.rstrip()), end="" if is_cut else "\n", file=sys.stderr, flush=True
+                )
+            last.seek(0)
+            return Exit(process.wait(), last.read().rstrip())
         except BaseException:
             # A timeout or a stop. The whole group goes, since a shell does not pass signals on to its children.
             for number in (signal.SIGTERM, signal.SIGKILL):

@@ -32,10 +32,8 @@ def check_arguments(words: Sequence[str]) -> None:
     for at, name in enumerate(names):
         if name.rpartition("/")[2] in _SHELLS:
             flag = next((n for n in range(at, len(names)) if re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", names[n])), None)
-            for word in words[flag + 1 :] if flag else ():
+            for word in words[flag + 1 : _first_operand(names, flag) + 1] if flag else ():
                 check_script(word)
-                if not word.startswith("-"):
-                    break
     program, rest = _program(words)
     if program in _JOINING:
         check_script(" ".join(rest))
@@ -52,16 +50,34 @@ def check_arguments(words: Sequence[str]) -> None:
                 _refuse(word, "$`", "in arithmetic or a variable's name")
 
 
+def _first_operand(names: Sequence[str], start: int) -> int:
+    """The place of the first word after `start` that is neither a shell's option nor an option's value."""
+    for at in range(start + 1, len(names)):
+        if not names[at].startswith(("-", "+")) and not re.fullmatch(r"[-+][a-zA-Z]*[oO][a-zA-Z]*", names[at - 1]):
+            return at
+    return len(names)
+
+
 def _program(words: Sequence[str]) -> tuple[str, Sequence[str]]:
-    for at, word in enumerate(map(unmark, words)):
-        if word not in _KEYWORDS and not _BEFORE_PROGRAM.fullmatch(word):
+    names = [unmark(word) for word in words]
+    for at, word in enumerate(names):
+        is_user = at > 1 and names[at - 1] in ("-u", "--user") and "sudo" in names[:at]
+        if word not in _KEYWORDS and not _BEFORE_PROGRAM.fullmatch(word) and not is_user:
             return word.rpartition("/")[2], words[at + 1 :]
     return "", ()
 
 
+def _runs_its_input(shell: str, rest: Sequence[str]) -> bool:
+    names = [shell, *map(unmark, rest)]
+    operand = _first_operand(names, 0)
+    if shell in ("su", "runuser"):  # Their operand is a user.
+        return "-c" not in names
+    return operand == len(names) or any(re.fullmatch(r"-[a-zA-Z]*s[a-zA-Z]*", name) for name in names[:operand])
+
+
 def _check_input(text: str, words: Sequence[str]) -> None:
     program, rest = _program(words)
-    if program == "ssh" or (program in _SHELLS and all(word.startswith("-") for word in rest)):
+    if program == "ssh" or (program in _SHELLS and _runs_its_input(program, rest)):
         check_script(text)
     elif program in _SQL_CLIENTS:
         check_sql(text)
@@ -99,7 +115,7 @@ class _Reader:
         words: list[str] = []
         opened: list[str] = []
         while self._peek():
-            if self._take(r"[ \t]+|\\\n"):
+            if self._take(r"[ \t]+|\\\n|[0-9]+(?=[<>])"):
                 continue
             if comment := self._take(r"#[^\n]*"):
                 _refuse(comment, "\n", "in a comment")
@@ -114,8 +130,8 @@ class _Reader:
                 self._documents.append(_HereDocument(unmark(end), expands, "-" in arrows, words))
             elif self._take(r">&[ \t]*"):  # Bash expands this word twice.
                 _only_plain(self._word(), "after >&")
-            elif self._take(r"<&|&>|[<>]"):
-                continue
+            elif self._take(r"(?:<&|&>|>\||[<>])[ \t]*"):
+                self._word()  # A file's name is no argument.
             elif operator := self._take(r"[;&|()\n]"):
                 check_arguments(words)
                 words = []
@@ -202,6 +218,8 @@ class _Reader:
         return "".join(parts)
 
     def _expansion(self) -> str | None:
+        if self._take(r"\$(?:SHELL|BASH)\b|\$\{(?:SHELL|BASH)\}"):
+            return "sh"
         if self._take(r"\$\((?=\()"):
             self._enclosed("(", ")")
         elif self._take(r"\$\("):

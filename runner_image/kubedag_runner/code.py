@@ -34,9 +34,11 @@ class Code:
 
     def preload(self) -> None:
         """Import before forking, so that forks need not. If that fails, each fails the same way into its own log."""
-        self._dag = None
         with contextlib.suppress(Exception):
             self._import()
+
+    def unload(self) -> None:
+        self._dag = None
 
     def _import(self) -> "DAG":
         from kubedag.execution import load_dag

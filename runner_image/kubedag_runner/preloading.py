@@ -4,7 +4,9 @@ import contextlib
 import faulthandler
 import os
 import sys
+import threading
 from collections.abc import Iterator
+from pathlib import Path
 
 from kubedag.variables import written_to
 from kubedag.wire import Assignment
@@ -35,15 +37,24 @@ class Preloader:
         """Costs a call only if the import read Variables."""
         if self._reads is not None and self._is_current(self._reads):
             return
-        for name in self._modules:
-            sys.modules.pop(name, None)
-        before = set(sys.modules)
+        self._forget()
+        before, threads, files = set(sys.modules), threading.active_count(), _open_files()
         channel = _Noting(self._client, assignment, lambda _: None, self._code.nearby)
         self._reads = channel.reads = {}
         with contextlib.closing(channel), written_to(channel), _or_exit(IMPORT_SECONDS), sieved_output():
             self._code.preload()
-        if self._reads and (folder := self._code.run["spec"].get("code", {}).get("folder")):
+        # A fork has none of the threads, and shares each connection and each file's position with the next fork.
+        is_alive = threading.active_count() > threads or _open_files() > files
+        if (self._reads or is_alive) and (folder := self._code.run["spec"].get("code", {}).get("folder")):
             self._modules = {name for name in sys.modules.keys() - before if _is_own(name, folder)}
+        if is_alive:
+            self._forget()
+
+    def _forget(self) -> None:
+        """Whoever needs the DAG next imports it anew."""
+        self._code.unload()
+        while self._modules:
+            sys.modules.pop(self._modules.pop(), None)
 
     def _is_current(self, reads: dict[str | None, dict[str, str | None]]) -> bool:
         return all(written_variables(self._client, name) == written for name, written in reads.items())
@@ -58,6 +69,10 @@ def _or_exit(seconds: float) -> Iterator[None]:
             yield
         finally:
             faulthandler.cancel_dump_traceback_later()
+
+
+def _open_files() -> int:
+    return len(list(Path("/dev/fd").iterdir()))
 
 
 def _is_own(module: str, folder: str) -> bool:

@@ -37,6 +37,29 @@ def test_globals_variables_and_files_do_not_reach_the_next_instance(run):
     assert [report.value(f"touch[{n}]") for n in range(3)] == [[0, None, False, False]] * 3
 
 
+@pytest.mark.parametrize(
+    ("held", "use", "is_shared"),
+    [
+        ("open(__file__)", "HELD.read(6)", False),
+        ("ThreadPoolExecutor(1); HELD.submit(str).result()", "HELD.submit(str, 'import').result(20)", False),
+        ("'import'", "HELD", True),
+    ],
+)
+def test_an_import_is_shared_unless_it_leaves_a_file_open_or_a_thread_running(write, held, use, is_shared):
+    path = write(f"""
+        import os
+        from concurrent.futures import ThreadPoolExecutor
+        from kubedag import DAG, task
+        IMPORTER = os.getpid()
+        HELD = {held}
+        with DAG("d", max_active_tasks=1):
+            task(task_id="use")(lambda x: [{use}, IMPORTER != os.getpid()]).expand(x=[0, 1])
+    """)
+    path.write_text(path.read_text().lstrip())
+    report = Report(kubedag("run", path, "--json", "--reuse-pods"))
+    assert [report.value(f"use[{n}]") for n in range(2)] == [["import", is_shared]] * 2
+
+
 def test_forks_draw_different_random_numbers(run):
     report = run("""
         import random, numpy.random

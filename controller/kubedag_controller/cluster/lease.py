@@ -51,14 +51,16 @@ class Lease:
 
     async def acquire(self, store: Store) -> None:
         """Waits for its turn. Its epoch then exceeds any in the Lease or, should that be new, in the bucket."""
-        version, unchanged_since = None, _now()
+        version, unchanged_since, holder = None, _now(), None
         while True:
             lease = await persist(lambda: self._kube.find(self._url), on=Unreachable)
             spec = lease["spec"] if lease else {}
             if (seen := lease and lease["metadata"]["resourceVersion"]) != version:
                 version, unchanged_since = seen, _now()
+            # A leader whose Lease is deleted acts until it finds that out, so it is waited for like a dead one.
+            holder = spec.get("holderIdentity") if lease else holder
             # Under its own name, the holder was this Pod's previous container, which has ended.
-            is_free = spec.get("holderIdentity") in (None, "", self._identity) or _now() - unchanged_since > DURATION
+            is_free = holder in (None, "", self._identity) or _now() - unchanged_since > DURATION
             self.on_leader(
                 lease["metadata"].get("annotations", {}).get(labels.LEADER) if lease and not is_free else None
             )

@@ -23,8 +23,11 @@ class Certificates:
 
     def load(self) -> None:
         try:
-            self.client = ssl.create_default_context(cafile=self._folder / "ca.crt")
-            self.server.load_cert_chain(self._folder / "tls.crt", self._folder / "tls.key")
+            client = ssl.create_default_context(cafile=self._folder / "ca.crt")
+            # A pair that does not match leaves a context with no key, so another one tries it first.
+            for context in (ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), self.server):
+                context.load_cert_chain(self._folder / "tls.crt", self._folder / "tls.key")
+            self.client = client
         except (OSError, ValueError) as error:
             raise Invalid(f"the TLS Secret needs a matching tls.crt and tls.key, and their ca.crt: {error}") from None
 

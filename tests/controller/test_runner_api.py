@@ -14,10 +14,12 @@ import pytest
 from kubedag.wire import MAX_REQUEST
 from kubedag_controller.local.launcher import LocalLauncher
 from kubedag_controller.local.session import running
+from kubedag_controller.resources.action import Clear
 from kubedag_controller.runs.reader import RunReader
 from kubedag_controller.runs.run import Run
 from kubedag_controller.store.folder import FolderStore
 from tests.controller.simulation import new_run, through_json
+from tests.controller.test_pod_faults import change
 from tests.fuzzing import mutated, rounds
 
 DATA = b"value"
@@ -212,6 +214,16 @@ async def test_a_body_that_cannot_be_taken_is_refused_with_the_cause(tmp_path):
         assert await puppets.report(worker, 1, outcome="failed", log="\ud800") == 400
         assert (await puppets.call(worker, "exchange", nested(100)))[0] == 200
         await check_journal(worker.live, store)
+
+
+async def test_a_result_that_crosses_a_clear_is_refused_but_its_log_is_kept(tmp_path):
+    async with controller(tmp_path) as (puppets, store):
+        worker = await puppets.next()
+        folder = f"{RUN}{worker.folder}log/"
+        change(puppets.conductor, worker.live, Clear, task="list")
+        assert await puppets.report(worker, 1, outcome="success", log="done\n", log_chunks=0) == 410
+        assert [await store.get(key) for key in await store.keys(folder)] == [b"done\n"]
+        assert (await puppets.next()).node.id == "list"
 
 
 @pytest.mark.parametrize("ending", ["given up", "succeeded"])

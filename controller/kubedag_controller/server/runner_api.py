@@ -83,7 +83,7 @@ class RunnerApi:
             report = message.attempt, result
             if worker.slot is None:
                 # Status 200 would say that the result is stored, and this attempt may have been given up.
-                await worker.live.journal.commit()
+                await self._conductor.exchange(worker, report, leaving=True)
                 raise web.HTTPGone(text="this worker is no longer needed")
         assignment = await self._conductor.exchange(worker, report, leaving=message.leaving)
         return {"assignment": assignment} | ({"run": worker.live.run.info} if assignment and message.need_run else {})

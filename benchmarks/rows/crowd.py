@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from benchmarks.cluster import RUNS, compiled
-from benchmarks.commands import WORKLOADS
+from benchmarks.commands import WORKLOADS, Failed
 from benchmarks.release import fresh_controller
 from benchmarks.sitting import Sitting
 from benchmarks.table import Lines, figure, within
@@ -50,8 +50,7 @@ async def fairness(sitting: Sitting) -> Lines:
     for reuse, pods, width in ((False, "one Pod each", 1000), (True, "reused Pods", 10_000)):
         wide = await cluster.install(compiled(WORKLOADS, "fan", reuse=reuse))
         await cluster.settle()
-        for _ in range(_WIDE_RUNS):
-            await cluster.start(wide, width=sitting.scaled(width))
+        runs = [await cluster.start(wide, width=sitting.scaled(width)) for _ in range(_WIDE_RUNS)]
         await asyncio.sleep(sitting.scaled(10))
         work = f"chain_3 beside {_WIDE_RUNS} runs of fan_{sitting.scaled(width)}, {pods}"
         try:
@@ -59,5 +58,8 @@ async def fairness(sitting: Sitting) -> Lines:
             cells = (*within(work, seconds, "alone", alone, "s")[:4], "not starved", "yes")
         except TimeoutError:
             cells = work, f"over {_PATIENCE} s", "", "", "not starved", "**no**"
+        phases = [(await cluster.current(run)).body.get("status", {}).get("phase") for run in runs]
+        if "Failed" in phases:
+            raise Failed(f"a wide run failed, so the small one had less to compete with: {phases}")
         yield cells
         await cluster.remove(RUNS)

@@ -148,7 +148,7 @@ def test_runs_end_rightly_whatever_is_killed(cluster, target, ledger_address):
 
     done = Counter()
     for victim, moment in zip(victims, moments, strict=True):
-        if not trial.reach(moment):
+        if has_stalled := not trial.reach(moment):
             break
         how = getattr(kills, victim)() if victim == "pods" else eventually(getattr(kills, victim))
         done[victim] += bool(how)
@@ -161,6 +161,7 @@ def test_runs_end_rightly_whatever_is_killed(cluster, target, ledger_address):
     print(*(f"{entry['what']}\n" for entry in trial.entries if entry["event"] == "slow"), sep="", end="")
     trial.say(f"{RUNS} runs of {total} instances; kills: {dict(done)}; ledger: {dict(events)}")
     assert not complaints, "\n".join(complaints)
+    assert not has_stalled, "the runs stood still, so some kills were left out"
     assert events["success"] > total // 2, "the witness has missed the acknowledgements"
 
     # The ledger does notice a repeat.

@@ -38,6 +38,7 @@ def began(context):
     """Each task calls this before its work."""
     attempt = json.loads(os.environ["ATTEMPT"])
     record(attempt | {"event": "began", "run": context["run_id"], "task": context["ti"].task_id})
+    context["ti"].xcom_push("attempt", attempt["attempt"])
 
 
 def witness():

@@ -52,5 +52,10 @@ def test_values_instances_and_leftovers():
     ]
 
 
+def test_only_the_last_attempt_may_publish():
+    ledger = [began(2), began(1)]
+    assert [len([*verdict.wrong_authors(ledger, {("r", "flaky"): each})]) for each in (1, 2)] == [1, 0]
+
+
 def test_sixteen_runs_have_every_shape_with_and_without_reuse():
     assert len({run.dag for run in verdict.plan(16, random.Random(1))}) == 2 * len(verdict.SHAPES)

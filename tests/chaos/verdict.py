@@ -99,6 +99,16 @@ def repeats(ledger):
             yield f"{title} of {run} repeated a try after its failure was acknowledged: {executions[instance]}"
 
 
+def wrong_authors(ledger, authors):
+    """`authors` has the attempt that each instance's stored values came from. Any but the last was given up."""
+    last = defaultdict(int)
+    for entry in (entry for entry in ledger if entry["event"] == "began"):
+        last[instance_of(entry)] = max(last[instance_of(entry)], entry["attempt"])
+    for (run, title), attempt in authors.items():
+        if attempt != last[run, title]:
+            yield f"{title} of {run} has the values of attempt {attempt}, and its last was {last[run, title]}"
+
+
 def leftovers(pods, pool):
     yield from (f"the Pod {pod['metadata']['name']} is left over" for pod in pods)
     if (status := pool.get("status")) != {"used": 0, "waiting": 0}:

@@ -34,6 +34,7 @@ def test_sql_and_ssh_operators(write, tmp_path):
     done = kubedag("run", dag, "--json", "--reuse-pods", f"--env=AIRFLOW_CONN_SHOP={connection}", f"--conf={conf}")
     report = Report(done)
     assert [report.value("plain"), report.value("bound")] == [[["Ann Lee"]], [["O'Brien"]]]
+    status = kubedag("status", report.whole["run"]).stdout
     for name in ("returned", "file", "listed", "sensor", "table", "ssh"):
         assert report.states[name] == "failed"
-        assert re.search(rf"{name}( failed)?: UnsafeText", done.stderr), done.stderr
+        assert re.search(rf"(?m)^{name} .*UnsafeText", status), status

@@ -36,6 +36,10 @@ async def test_the_holder_of_a_deleted_lease_is_waited_for(tmp_path, monkeypatch
     monkeypatch.setattr(asyncio, "sleep", lambda _: sleep(0))
     await lease.Lease(api, namespace="ns", name="n", identity="me", address="a").acquire(FolderStore(tmp_path))
     assert (api.now > lease.DURATION) == bool(holder)
+    # The bucket now tells of a leader, though this replica has never seen the Lease.
+    began = api.now
+    await lease.Lease(api, namespace="ns", name="n", identity="next", address="b").acquire(FolderStore(tmp_path))
+    assert api.now - began > lease.DURATION
 
 
 async def test_a_renewal_whose_key_does_not_match_leaves_the_old_certificate_in_use(tmp_path):

@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
+from kubedag.xcom import decode
 from tests.chaos import verdict
 from tests.chaos.kills import TASK_PODS, Kills
 from tests.e2e import dags
@@ -114,6 +115,10 @@ class Trial:
         pods = kubectl.list("pods", f"{TASK_PODS},kubedag.io/dag in ({','.join(names)})")
         return [*verdict.leftovers(pods, kubectl.get("pool/chaos"))]
 
+    def authors(self, run):
+        succeeded = json.loads(dags.ask(self.release, run, "instances", state="success"))
+        return {(run, each["title"]): decode(each["xcom"]["attempt"], None) for each in succeeded}
+
     def complaints(self):
         with contextlib.suppress(AssertionError):
             eventually(lambda: all("endedAt" in status for status in self.statuses().values()), STALL_SECONDS)
@@ -124,8 +129,10 @@ class Trial:
         ended = [name for name, status in statuses.items() if "endedAt" in status]
         with ThreadPoolExecutor(4) as threads:
             values = dict(threads.map(lambda name: (name, dags.values(self.release, name).get("result")), ended))
+            authors = {key: attempt for found in threads.map(self.authors, ended) for key, attempt in found.items()}
         self.read()
         return [
+            *verdict.wrong_authors(self.entries, authors),
             *verdict.wrong_values(self.runs, statuses, values),
             *verdict.wrong_instances(self.runs, self.entries),
             *verdict.repeats(self.entries),
@@ -150,7 +157,10 @@ def test_runs_end_rightly_whatever_is_killed(cluster, target, ledger_address):
     for victim, moment in zip(victims, moments, strict=True):
         if has_stalled := not trial.reach(moment):
             break
-        how = getattr(kills, victim)() if victim == "pods" else eventually(getattr(kills, victim))
+        how = None
+        # By the time that a Pod could be killed, the last run may have ended.
+        with contextlib.suppress(AssertionError) if victim == "pods" else contextlib.nullcontext():
+            how = eventually(getattr(kills, victim), 15 if victim == "pods" else 60)
         done[victim] += bool(how)
         trial.say(f"{moment}/{total} begun: {victim} {how or 'spared'}")
     else:
@@ -162,6 +172,7 @@ def test_runs_end_rightly_whatever_is_killed(cluster, target, ledger_address):
     trial.say(f"{RUNS} runs of {total} instances; kills: {dict(done)}; ledger: {dict(events)}")
     assert not complaints, "\n".join(complaints)
     assert not has_stalled, "the runs stood still, so some kills were left out"
+    assert all(done[victim] for victim in ROUND), "a kind of victim was never hit"
     assert events["success"] > total // 2, "the witness has missed the acknowledgements"
 
     # The ledger does notice a repeat.

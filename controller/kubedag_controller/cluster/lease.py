@@ -51,7 +51,8 @@ class Lease:
 
     async def acquire(self, store: Store) -> None:
         """Waits for its turn. Its epoch then exceeds any in the Lease or, should that be new, in the bucket."""
-        version, unchanged_since, holder = None, _now(), None
+        holder = "an earlier leader" if await persist(lambda: store.keys(EPOCHS), on=Unavailable) else None
+        version, unchanged_since = None, _now()
         while True:
             lease = await persist(lambda: self._kube.find(self._url), on=Unreachable)
             spec = lease["spec"] if lease else {}

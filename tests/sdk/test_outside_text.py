@@ -19,6 +19,7 @@ from tests.support import ROOT
 REFUSED = "refused"
 MANUAL = "manual__2026-01-01T00:00:00+00:00"
 CODE = "$(echo ran)"
+WHEN, PARTS = "2026-03 10", "--y 2026 --m 03"
 
 
 class Query(BaseOperator):
@@ -128,6 +129,22 @@ OPTIONS = {
         ("cat <<'END'\n{{ params.x }}\nEND", "a\nEND\necho ran", REFUSED),
         ("cat <<'END'\n{{ params.x }}\nEND", "END", REFUSED),
         ("{{ params.x }} true", "BASH_ENV=a", REFUSED),
+        ("flock . -c 'echo {{ params.x }}'", CODE, REFUSED),
+        ("flock -w 5 -n . --command 'echo {{ params.x }}'", CODE, REFUSED),
+        ("flock . sh <<'END'\necho {{ params.x }}\nEND", CODE, REFUSED),
+        ("""flock . -c 'echo "{{ params.x }}"'""", "a; b", "a; b"),
+        ("flock . echo -c '{{ params.x }}'", CODE, f"-c {CODE}"),
+        ("echo {{ macros.datetime.strptime(params.x, '%Y-%m %H').strftime('--y %Y --m %m') }}", WHEN, PARTS),
+        ("echo {{ macros.ds_format(params.x, '%Y-%m %H', '--y %Y --m %m') }}", WHEN, PARTS),
+        ("echo {{ macros.dateutil.parser.parse(params.x).strftime('--y %Y --m %m') }}", "2 March 2026", PARTS),
+        ("echo {{ macros.ds_format(params.x, '%Y-%m %H', '%Y ') ~ params.x }}", WHEN, REFUSED),
+        ("echo {{ macros.ds_format('2026', '%Y', params.x) }}", CODE, REFUSED),
+        (
+            "echo {{ macros.dateutil.parser.parse(params.x, fuzzy_with_tokens=true)[1] | join }}",
+            f"2026 {CODE}",
+            REFUSED,
+        ),
+        ("{% macro f(v) %}{{ v }}{% endmacro %}echo {{ {'ds_format': f}.ds_format(params.x) }}", CODE, REFUSED),
     ],
 )
 def test_shell(command, x, expected):
@@ -157,10 +174,83 @@ def test_shell(command, x, expected):
         ("SELECT 1 /* {{ params.x }} */", "*/ , 2 /*", REFUSED),
         ("DO $$ BEGIN PERFORM '{{ params.x }}'; END $$", "$$", REFUSED),
         ("SELECT 'it\\'s', {{ params.x }}, ''", "1 OR 1", REFUSED),
+        ("SELECT replace('a\\b','\\','/'), '{{ params.x }}'; -- end", "1 day", [["a/b", "1 day"]]),
+        ("SELECT replace('a','\\','/'), '{{ params.x }}'", "a' OR 'b", REFUSED),
+        ("SELECT replace('a','\\','/'), '{{ params.x }}'", "1 OR 1 #", REFUSED),
+        ("SELECT replace('a','\\','/'), {{ params.x }}, ''", "1 OR 1", REFUSED),
+        ("# don't\nSELECT {{ params.x }}, ''", "1 OR 1", REFUSED),
+        ("SELECT 'a\\'', {{ params.x }}; SELECT '", "1 OR 1", REFUSED),
+        ("SELECT 'a\\'', {{ params.x }}, $$ ' $$", "1 OR 1", REFUSED),
+        ("# don't\nSELECT {{ params.x }}, '''it's'''", "1 OR 1", REFUSED),
+        ("SELECT 'it\\'s', {{ params.x }} /* /* */ it's */", "1 OR 1", REFUSED),
+        ("SELECT run($$ SELECT {{ params.x }} $$, $$it's$$)", "1 OR 1", REFUSED),
     ],
 )
 def test_sql(query, x, expected):
     assert sql(query, x) == expected
+
+
+def rendered(field, template, x, xcom=None):
+    """For what cannot be run here."""
+
+    class Shown(BaseOperator):
+        template_fields = (field,)
+
+        def execute(self, context):
+            return getattr(self, field)
+
+    channel = Recorder()
+    channel.hold("before", xcom)
+    with DAG("d") as dag:
+        before = BashOperator(task_id="before", bash_command="true")
+        setattr(Shown(task_id="t"), field, template or before.output)
+    return value_of(dag, channel, conf={"x": x})
+
+
+def test_an_apostrophe_in_a_mysql_comment_opens_no_string():
+    assert rendered("sql", "# don't\nSELECT '{{ params.x }}'; SELECT 'a'", "1 day").endswith("'1 day'; SELECT 'a'")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        """docker exec -u postgres db psql -c "SELECT '@'\"""",
+        """sudo docker compose exec -T db /usr/bin/psql -tAc "SELECT '@'\"""",
+        """kubectl -n a exec db -c main -- env A=b mysql -Ne"SELECT '@'\"""",
+        """flock /tmp/lock docker exec db psql --command="SELECT '@'\"""",
+        """kubectl exec db -- sh -c "echo '@'\"""",
+        "kubectl exec -i db -- bash <<'END'\necho '@'\nEND",
+        "docker exec -i mysql mysql <<'END'\nSELECT '@'\nEND",
+        "docker exec -i db sh -c 'psql -U $USER' <<'END'\nSELECT '@'\nEND",
+    ],
+)
+def test_code_that_is_handed_to_a_container(command):
+    template = command.replace("@", "{{ params.x }}")
+    assert [rendered("bash_command", template, x) for x in ("a b", "it's")] == [command.replace("@", "a b"), REFUSED]
+
+
+def test_data_that_is_handed_to_a_container():
+    for command in ('docker exec mysql grep -e "@" log', "kubectl exec -i db -- sh load.sh <<'END'\n@\nEND"):
+        assert rendered("bash_command", command.replace("@", "{{ params.x }}"), "it's") == command.replace("@", "it's")
+
+
+@pytest.mark.parametrize(
+    ("x", "xcom", "is_refused"),
+    [
+        ("A' OR 'B", "'a' or 'b'", True),
+        (" 1; SELECT 2\n", "1; SELECT 2", True),
+        ("1 or stra\xdfe\u0131", "1 OR STRASSEI", True),
+        ("a; b", "'\xdf\xdf\xdf\xdf' || a; b", True),
+        ("O'Brien", "1 WHERE name = 'O'Brien'", True),
+        ("Ann Lee", "1 WHERE name = 'ann lee' AND (a = 1)", False),
+        (["name", "a b"], "1 WHERE name = 'x'", False),
+        (" ", "1 WHERE name = 'x'", False),
+    ],
+)
+def test_text_that_a_task_changed_a_little(x, xcom, is_refused):
+    for field in ("sql", "bash_command") if is_refused else ("sql",):
+        for template in ("{{ ti.xcom_pull('before') }}", None):
+            assert rendered(field, template, x, xcom) == (REFUSED if is_refused else xcom)
 
 
 def test_a_percent_sign_is_active_only_beside_parameters():

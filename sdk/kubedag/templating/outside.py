@@ -6,6 +6,7 @@ import base64
 import contextlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, Final
 
 from kubedag.definitions.params import Param, ParamsDict
@@ -39,6 +40,12 @@ class Outside:
         self.unplain = {text for text in self.texts if _UNPLAIN.search(text)}
         self._is_plain = all(map(_is_plain, self.parts))
 
+    @cached_property
+    def traces(self) -> set[str]:
+        """What is left of each active text when it is trimmed or its case is changed. Spaces alone are too common."""
+        forms = {form for text in self.unplain for form in (text, text.strip(), text.lstrip(), text.rstrip())}
+        return {_folded(form) for form in forms if form.strip(" ") and _UNPLAIN.search(form)}
+
     def param(self, name: str) -> Param:
         return self.params.get_param(name) if name in self.params else Param()
 
@@ -62,6 +69,11 @@ class Outside:
         ends = {end.lower() for end in _HERE_DOCUMENT.findall(source)}
         words = {text for text in self.texts if text.lower() in ends or (may_decode and _is_encoded(text))}
         return None if self._is_plain and not words else StandIns(self, words)
+
+
+def _folded(text: str) -> str:
+    """The same for every case of a text. `casefold` alone tells a dotless i from its capital."""
+    return text.upper().casefold()
 
 
 def _is_plain(part: Any) -> bool:
@@ -113,12 +125,28 @@ class StandIns:
         return twin
 
     def of_relayed(self, value: Any) -> Any:
-        """For a value that may hold text from outside which was passed on unchanged."""
+        """For a value that may hold text from outside which a task passed on, perhaps a little changed."""
         if isinstance(value, str):
-            return self.of(value) if value in self.outside.texts else value
+            return self.of(value) if value in self.outside.texts else self._without_traces(value)
         if type(value) is dict:
             return _Dict({self.of_relayed(key): self.of_relayed(item) for key, item in value.items()})
         return type(value)(map(self.of_relayed, value)) if type(value) in (list, tuple) else value
+
+    def _without_traces(self, text: str) -> str:
+        folded, traces = _folded(text), self.outside.traces
+        if folded in traces or folded in map(_folded, self._words):
+            return harmless(text) if folded in traces else "x" * len(text)
+        if harmless(text) == text or not (found := [trace for trace in traces if trace in folded]):
+            return text
+        # Folding makes several characters of some.
+        places = [at for at, character in enumerate(text) for _ in _folded(character)]
+        twin = list(text)
+        for trace in found:
+            at = -1
+            while (at := folded.find(trace, at + 1)) >= 0:
+                start, end = places[at], places[at + len(trace) - 1] + 1
+                twin[start:end] = harmless("".join(twin[start:end]))
+        return "".join(twin)
 
 
 class Unexpected:

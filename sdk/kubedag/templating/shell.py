@@ -1,7 +1,7 @@
 """Judges a marked shell script, by reading it as far as it takes to know what quotes each character is in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from kubedag.templating.marks import MARK, Active, mark, unmark
@@ -17,6 +17,7 @@ _SHELLS: Final = frozenset({"sh", "bash", "dash", "ash", "ksh", "zsh", "su", "ru
 _JOINING: Final = frozenset({"eval", "ssh", "trap", "watch"})
 """Programs whose arguments, joined, are a script."""
 _SQL_CLIENTS: Final = frozenset({"psql", "mysql", "mariadb", "sqlite3"})
+_ENGINES: Final = frozenset({"docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc"})
 _SUBSCRIPTING: Final = frozenset({"let", "declare", "typeset", "local", "read", "unset"})
 _COMPARISONS: Final = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"})
 
@@ -28,26 +29,52 @@ def check_script(text: str) -> None:
 
 def check_arguments(words: Sequence[str]) -> None:
     """A program and its arguments are data, unless the program is known to read one of them as code."""
-    names = [unmark(word) for word in words]
-    for at, name in enumerate(names):
-        if name.rpartition("/")[2] in _SHELLS:
-            flag = next((n for n in range(at, len(names)) if re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", names[n])), None)
-            for word in words[flag + 1 : _first_operand(names, flag) + 1] if flag else ():
-                check_script(word)
+    for script in _scripts(words):
+        check_script(script)
+    for program, rest in _programs(words):
+        if program in _JOINING:
+            check_script(" ".join(rest))
+        elif program in _SQL_CLIENTS:
+            for statement in _statements(program, rest):
+                check_sql(statement)
     program, rest = _program(words)
-    if program in _JOINING:
-        check_script(" ".join(rest))
-    elif program in _SQL_CLIENTS:
-        for before, word in zip(["", *rest], rest, strict=False):
-            if before in ("-c", "-e", "--command", "--execute") or (program == "sqlite3" and before):
-                check_sql(word)
-            elif word.startswith(("--command=", "--execute=")):
-                check_sql(word.partition("=")[2])
-    elif program in _SUBSCRIPTING or (program != "grep" and _COMPARISONS.intersection(names)):
+    is_comparing = program != "grep" and _COMPARISONS.intersection(map(unmark, words))
+    if program in _SUBSCRIPTING or (is_comparing and program not in _JOINING | _SQL_CLIENTS):
         # Bash takes these words as arithmetic or as names, and runs what `a[$(...)]` holds however it was quoted.
         for word in rest:
             if "[" in unmark(word):
                 _refuse(word, "$`", "in arithmetic or a variable's name")
+
+
+def _scripts(words: Sequence[str]) -> Iterator[str]:
+    """What follows the `-c` of a shell or of `flock`."""
+    names = [unmark(word) for word in words]
+    for at, name in enumerate(names):
+        program = name.rpartition("/")[2]
+        if program in _SHELLS:
+            flag = next((n for n in range(at, len(names)) if re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", names[n])), None)
+            yield from words[flag + 1 : _first_operand(names, flag) + 1] if flag else ()
+        elif program == "flock":
+            start = _after_lock(names, at + 1)
+            if names[start : start + 1] in (["-c"], ["--command"]):
+                yield from words[start + 1 : start + 2]
+
+
+def _statements(client: str, rest: Sequence[str]) -> Iterator[str]:
+    """The option may come last in a group, as in `-tAc`, and its value may be joined to it."""
+    option = r"--command=?|--execute=?|" + ("-[aAbeEHnqStwxXz01]*c" if client == "psql" else "-[ABEfHnNqrstvX]*e")
+    for before, word in zip(["", *rest], rest, strict=False):
+        if re.fullmatch(option, unmark(before)) or (client == "sqlite3" and before):
+            yield word
+        elif found := re.match(option, unmark(word)):
+            yield word[found.end() :]
+
+
+def _after_lock(names: Sequence[str], at: int) -> int:
+    """The place of the word after the options and the file of `flock`, which begin here."""
+    while at < len(names) and names[at].startswith("-"):
+        at += 2 if re.fullmatch(r"-[a-z]*[wE]|--(wait|timeout|conflict-exit-code)", names[at]) else 1
+    return at + 1
 
 
 def _first_operand(names: Sequence[str], start: int) -> int:
@@ -67,6 +94,20 @@ def _program(words: Sequence[str]) -> tuple[str, Sequence[str]]:
     return "", ()
 
 
+def _programs(words: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
+    """The program and those that it may start, each with its arguments."""
+    program, rest = _program(words)
+    yield program, rest
+    names = [unmark(word) for word in rest]
+    if program == "flock":
+        yield from _programs(rest[_after_lock(names, 0) :])
+    elif program in _ENGINES and "exec" in names:
+        # Which options take a value is not known. So any operand may be the program, except for the first.
+        operands = [at for at in range(names.index("exec") + 1, len(names)) if not names[at].startswith("-")]
+        for at in operands[1:]:
+            yield names[at].rpartition("/")[2], rest[at + 1 :]
+
+
 def _runs_its_input(shell: str, rest: Sequence[str]) -> bool:
     names = [shell, *map(unmark, rest)]
     operand = _first_operand(names, 0)
@@ -76,11 +117,13 @@ def _runs_its_input(shell: str, rest: Sequence[str]) -> bool:
 
 
 def _check_input(text: str, words: Sequence[str]) -> None:
-    program, rest = _program(words)
-    if program == "ssh" or (program in _SHELLS and _runs_its_input(program, rest)):
-        check_script(text)
-    elif program in _SQL_CLIENTS:
-        check_sql(text)
+    for program, rest in _programs(words):
+        if program == "ssh" or (program in _SHELLS and _runs_its_input(program, rest)):
+            check_script(text)
+        elif program in _SQL_CLIENTS:
+            check_sql(text)
+    for script in _scripts(words):  # Its first command inherits the input.
+        _check_input(text, script.split())
 
 
 def _refuse(text: str, active: str, place: str) -> None:

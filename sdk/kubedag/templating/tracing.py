@@ -7,7 +7,8 @@ import itertools
 import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, MutableMapping
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import Any, Final, NamedTuple
 
 import jinja2
 from jinja2 import nodes
@@ -15,8 +16,12 @@ from jinja2.compiler import CodeGenerator, Frame
 from jinja2.visitor import NodeTransformer
 
 from kubedag.templating.environment import pieces_of
+from kubedag.templating.macros import ds_format, ds_format_locale
 from kubedag.templating.marks import quote, without_twins
 from kubedag.templating.outside import Unexpected, harmless
+
+_DATE_PARSERS: Final = (datetime.strptime, datetime.fromisoformat, ds_format, ds_format_locale)
+_PARSER_NAMES: Final = frozenset({"parse", "isoparse", *(parser.__name__ for parser in _DATE_PARSERS)})
 
 
 class Piece(NamedTuple):
@@ -92,6 +97,19 @@ class Trace:
     def branch(self, site: str, evaluate: Callable[[], Any]) -> Any:
         return self.trusted(site, lambda: bool(evaluate()))
 
+    def parser(self, site: str, evaluate: Callable[[], Any]) -> Any:
+        """A stand-in is no date. These functions keep only the date in a text, so they may have the real one."""
+        function = evaluate()
+        if function not in _DATE_PARSERS and not str(getattr(function, "__module__", "")).startswith("dateutil.parser"):
+            return function
+
+        def parse(*arguments: Any, **options: Any) -> Any:
+            if arguments and not options.get("fuzzy_with_tokens"):  # That option gives back the rest of the text.
+                return function(self.trusted(site, lambda: arguments[0]), *arguments[1:], **options)
+            return function(*arguments, **options)
+
+        return parse
+
     def trusted(self, site: str, evaluate: Callable[[], Any]) -> Any:
         value = self.value(site, evaluate)
         if self._is_second:
@@ -113,6 +131,8 @@ class _Instrumenter(NodeTransformer):
                 return [statement for child in node.nodes for statement in self._output(child)]
             case nodes.Filter(name="trusted") if node.node:
                 return self._call("trusted", node)
+            case nodes.Call(node=nodes.Getattr(attr=name)) if name in _PARSER_NAMES:
+                node.node = self._call("parser", node.node)
             case nodes.If() | nodes.CondExpr():
                 node.test = self._call("branch", node.test)
             case nodes.For():

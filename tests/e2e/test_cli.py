@@ -156,7 +156,7 @@ def test_verbs_follow_a_run_and_read_it_once_its_pods_are_gone(kubedag, kubectl,
     config["users"][0]["user"] = {"token": kubectl("create", "token", name).strip()}
     onlooker = f"--kubeconfig={write(json.dumps(config), 'config')}"
     assert "✓ 2 success" in output(kubedag("status", run, onlooker))
-    assert "forbidden without the right to create tokens" in kubedag("xcom", run, "talk", onlooker).stderr
+    assert "as in the chart's viewer ClusterRole" in kubedag("xcom", run, "talk", onlooker).stderr
     assert 'cannot create resource "dagactions"' in kubedag("cancel", run, onlooker).stderr
 
 

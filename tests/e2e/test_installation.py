@@ -15,7 +15,8 @@ for folder in pathlib.Path.home(), "/tmp":
     tempfile.TemporaryFile(dir=folder)
 for name in "argparse", "jinja2", "kubedag", "kubedag_runner", "pandas", "pyarrow":
     assert os.path.exists(importlib.util.find_spec(name).cached), f"{name} has no bytecode"
-print([name for name in ("boto3", "kopf", "kubernetes") if importlib.util.find_spec(name)])
+# The tests' image has boto3 for the amazon provider.
+print([name for name in ("kopf", "kubernetes") if importlib.util.find_spec(name)])
 """
 
 

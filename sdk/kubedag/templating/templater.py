@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from kubedag.definitions.context import attempt_context
 from kubedag.definitions.nesting import rebuild
 from kubedag.definitions.references import XComArg
+from kubedag.templating.languages import code_in
 
 if TYPE_CHECKING:
     import jinja2
@@ -36,8 +37,6 @@ class _Field:
         """Text from outside may be in it, so it is to be judged."""
 
     def code(self) -> list[tuple[list[str], str]]:
-        from kubedag.templating.languages import code_in
-
         return list(code_in(self.owner, self.name))
 
     def stand_ins(self, run: DagRun, source: str = "") -> StandIns | None:

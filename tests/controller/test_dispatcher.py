@@ -6,6 +6,7 @@ import pytest
 from kubedag_controller.engine.crowding import EVICTION_SECONDS, HOLD_SECONDS, PATIENCE_SECONDS
 from kubedag_controller.engine.dispatcher import MIN_TURN_SECONDS, Dispatcher
 from kubedag_controller.engine.instance import State
+from kubedag_controller.engine.ramp import Pace, wants_another
 from tests.controller.simulation import Simulation
 
 
@@ -81,6 +82,14 @@ def test_reused_workers_follow_the_work_that_is_left(width, seconds, workers):
     assert plan.undecided
     first.warm, first.began = True, 1
     assert 1 + len(dispatcher.plan(1 + seconds).launch) == workers
+
+
+@pytest.mark.parametrize(("later", "is_wanted"), [(0.05, False), (1, True)])
+def test_workers_that_slow_each_other_get_no_company_unless_their_instances_are_long(later, is_wanted):
+    pace = Pace()
+    for seconds in (0.01, *[later] * 20):
+        pace.record(seconds)
+    assert wants_another(backlog=400, pace=pace, working=[0] * 4, starting=[]) == is_wanted
 
 
 def test_a_slow_start_is_not_waited_for():

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from kubedag_controller.cluster import pod_status
-from kubedag_controller.cluster.api import Unreachable
+from kubedag_controller.cluster.api import Refused, Unreachable
 from kubedag_controller.cluster.container_log import ContainerLog
 from kubedag_controller.cluster.container_manifest import container_manifest, container_name, order_from_spec, who_runs
 from kubedag_controller.cluster.pod_manifest import pod_manifest
@@ -169,10 +169,12 @@ class Replies:
 
     def __init__(self, *replies):
         self._replies = iter(replies)
+        self.count = 0
 
     @contextlib.asynccontextmanager
     async def open(self, *_, **__):
         pieces = iter(next(self._replies))
+        self.count += 1
 
         async def readany():
             if isinstance(piece := next(pieces, b""), Exception):
@@ -201,3 +203,23 @@ async def test_a_log_has_each_line_once_across_broken_connections_and_leaders(tm
     await copy([b"".join(stamped)])
     chunks = [await store.get(key) for key in await store.keys("log/")]
     assert chunks == [b"one\nlate\na ***\n\xff\n", b"no end"]
+
+
+LINE, GONE = b"2026-01-02T00:00:00Z one\n", Refused(404, b"gone")
+
+
+@pytest.mark.parametrize(
+    ("replies", "note"),
+    [
+        ([[LINE], [GONE]], ""),
+        ([[LINE], [Refused(400, b"the container is terminated")], [GONE]], ""),
+        ([[LINE, Unreachable()], [GONE]], "kubedag: the end of this log may be missing: gone\n"),
+        ([[LINE], [Unreachable()], [GONE]], "kubedag: the end of this log may be missing: gone\n"),
+    ],
+)
+async def test_a_pod_that_is_gone_leaves_a_doubt_only_if_its_log_was_not_followed_to_the_end(tmp_path, replies, note):
+    api, result = Replies(*replies), {}
+    log = ContainerLog(api, SimpleNamespace(store=FolderStore(tmp_path)), url="", folder="log/", mask=bytes)
+    await log.copy(lambda: api.count >= len(replies) - 1)
+    await log.close(result, 4096)
+    assert result["log"] == "one\n" + note

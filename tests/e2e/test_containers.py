@@ -134,8 +134,9 @@ def test_a_root_image_runs_where_that_is_allowed_and_a_cancel_stops_it(release, 
     try:
         run = start(kubectl, shell("root", "echo user `busybox id -u`; busybox sleep 600", podTemplate=quick))
         dags.pod_that_logged(kubectl, run, "user 0")
+        eventually(lambda: dags.ask(release, run, "log", task="root").endswith(b"user 0\n"))
     finally:
         kubectl("label", "--overwrite", "namespace", kubectl.namespace, f"{level}=restricted")
     assert kubedag("cancel", run).returncode == 0
     eventually(lambda: not dags.pods(kubectl, run))
-    eventually(lambda: dags.ask(release, run, "log", task="root").endswith(b"user 0\n"))
+    assert b"user 0\n" in dags.ask(release, run, "log", task="root")

@@ -23,6 +23,8 @@ from kubedag_controller.store import Unavailable
 
 _CHUNK_BYTES: Final = 256 * 1024
 _LAST_TRIES: Final = 10
+# The kubelet ends a followed log about a second after its container. A lost node never does.
+_CLOSING_SECONDS: Final = 5
 _FRACTION: Final = re.compile(rb"\.(\d{1,9})")
 
 
@@ -45,17 +47,20 @@ class ContainerLog:
         keys = await persist(lambda: self._conductor.store.keys(self._folder), on=Unavailable)
         self._chunks = len(keys)
         self._seen = self._last_chunk = int(keys[-1].removeprefix(self._folder)) if keys else 0
-        delays, failures = pauses(), itertools.count(1)
+        delays, failures, is_whole = pauses(), itertools.count(1), False
         while True:
             is_last = is_over()
             try:
-                await self._read(None if is_last else is_over)
+                is_whole = await self._read(None if is_last else is_over)
                 if is_last:
                     return
             except (Unreachable, Refused) as error:
                 is_gone = isinstance(error, Refused) and error.status == 404
+                # A stopped Pod is often gone before the last look, which only matters if its node had not said all.
+                is_whole = is_whole and isinstance(error, Refused)
                 if is_last and (is_gone or next(failures) == _LAST_TRIES):
-                    self._buffer += f"kubedag: the end of this log may be missing: {error}\n".encode()
+                    if not is_whole:
+                        self._buffer += f"kubedag: the end of this log may be missing: {error}\n".encode()
                     return
             await asyncio.sleep(next(delays) if is_last or not is_over() else 0)
 
@@ -76,19 +81,19 @@ class ContainerLog:
             self._chunks += 1
             self._buffer.clear()
 
-    async def _read(self, is_over: Callable[[], bool] | None) -> None:
-        """Follows the log until `is_over`, or with None reads what there is."""
+    async def _read(self, is_over: Callable[[], bool] | None) -> bool:
+        """Follows the log until `is_over`, or with None reads what there is. Says whether it came to an end."""
         query: dict[str, Any] = {"container": CONTAINER, "timestamps": "true"}
         if self._seen:
             query["sinceTime"] = f"{datetime.fromtimestamp(self._seen // 10**9, UTC):%Y-%m-%dT%H:%M:%SZ}"
         if is_over:
             query["follow"] = "true"
         async with self._kube.open("GET", self._url, query=query, timeout=3600 if is_over else 120, long=True) as reply:
-            is_new, in_line, rest = False, False, b""
+            is_new, in_line, rest, silences = False, False, b"", itertools.count(1)
             while True:
                 if (data := await _next(reply.content)) is None:
-                    if is_over and is_over():
-                        return
+                    if is_over and is_over() and next(silences) == _CLOSING_SECONDS:
+                        return False
                     if self._is_due and not in_line:
                         await self.flush()
                     continue
@@ -110,7 +115,7 @@ class ContainerLog:
                     if is_new:
                         await self._add(piece)
                 if not data:
-                    return
+                    return True
 
     async def _add(self, piece: bytes) -> None:
         if len(self._buffer) > 4 * _CHUNK_BYTES:

@@ -20,11 +20,12 @@ from kubedag_controller.resources.problems import Invalid
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs import changes
 from kubedag_controller.runs.chronicle import Progress, note_abandoned, note_progress, note_queued
-from kubedag_controller.runs.conductor import Conductor, Survivor
+from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.live import LiveRun
 from kubedag_controller.runs.neighbours import Neighbours
 from kubedag_controller.runs.run import Run
 from kubedag_controller.runs.summary import brief
+from kubedag_controller.runs.survivors import Survivor
 from kubedag_controller.runs.turns import Turn, Turns
 from kubedag_controller.runs.waiting import no_turn
 from kubedag_controller.runs.waits import follow_waits
@@ -41,10 +42,13 @@ class Services:
     pods: PodLauncher
     catalogs: Catalogs
     background: Background
-    turns: Turns = field(default_factory=Turns)
+    turns: Turns = field(init=False)
     neighbours: Neighbours = field(init=False)
     on_end: Callable[[str, str], None] = field(init=False)
     """Told the namespace and the DAG of each run that ends or is deleted."""
+
+    def __post_init__(self) -> None:
+        self.turns = Turns(self.conductor.recovery)
 
 
 @dataclass

@@ -12,7 +12,7 @@ from kubedag_controller.cluster.dagrun import DagRun, Request, Services, has_end
 from kubedag_controller.resources.base import API_VERSION
 from kubedag_controller.resources.problems import Invalid
 from kubedag_controller.runs.chronicle import note_abandoned, note_lost
-from kubedag_controller.runs.conductor import Survivor
+from kubedag_controller.runs.survivors import Survivor
 
 
 class DagRuns:
@@ -32,7 +32,7 @@ class DagRuns:
             if not has_ended(body) and not body["metadata"].get("deletionTimestamp")
         ]
         del bodies
-        with self._services.conductor.recovering(), self._services.turns.recovering():
+        with self._services.conductor.recovery.under_way():
             for event in resumed:
                 await event.wait()
 

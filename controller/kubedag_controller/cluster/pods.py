@@ -25,9 +25,10 @@ from kubedag_controller.cluster.log_tail import output_of, store_tail
 from kubedag_controller.cluster.pod_manifest import pod_manifest, pod_name
 from kubedag_controller.engine.instance import Instance
 from kubedag_controller.engine.launching import launch_of
-from kubedag_controller.runs.conductor import Conductor, Survivor
+from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.live import LiveRun, Worker
 from kubedag_controller.runs.run import Run
+from kubedag_controller.runs.survivors import Survivor
 
 logger = logging.getLogger(__name__)
 

@@ -3,25 +3,27 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Final, NamedTuple, Protocol
+from typing import Final, Protocol
 
 from kubedag.wire import Assignment, Result
 from kubedag_controller.background import Background
-from kubedag_controller.backoff import persist
 from kubedag_controller.engine.crowding import Lack
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.engine.facts import Ended, Fact, Started, Woke
-from kubedag_controller.engine.instance import Attempt, Instance, State
+from kubedag_controller.engine.instance import Instance, State
 from kubedag_controller.engine.launching import launch_of
 from kubedag_controller.engine.ramp import RECHECK_SECONDS
 from kubedag_controller.engine.slot import Slot
 from kubedag_controller.runs.assignment import assignment_for
 from kubedag_controller.runs.live import LiveRun, Worker
-from kubedag_controller.runs.run import Run, attempt_folder, journal_folder, log_chunk
+from kubedag_controller.runs.recovery import Recovery
+from kubedag_controller.runs.run import Run, attempt_folder, journal_folder
+from kubedag_controller.runs.stopping import Stopping, keep_log
+from kubedag_controller.runs.survivors import Findings, Survivor, sort_out
 from kubedag_controller.runs.waiting import main_wait, why_waiting
-from kubedag_controller.store import Store, Unavailable
+from kubedag_controller.store import Store
 from kubedag_controller.store.journal import Journal, Term
 
 IDLE_SECONDS: Final = 10
@@ -41,14 +43,6 @@ class Launcher(Protocol):
     async def remove(self, worker: Worker) -> None: ...
 
 
-class Survivor(NamedTuple):
-    """A worker that an earlier controller started, and the key of the instance that it was started for."""
-
-    name: str
-    key: tuple[str, tuple[int, ...], int]
-    is_container: bool = False
-
-
 class Conductor:
     launcher: Launcher
 
@@ -62,17 +56,9 @@ class Conductor:
         self._background = background
         self._dispatcher = dispatcher
         self._recheck: asyncio.TimerHandle | None = None
-        self._stopping: dict[str, list[Worker]] = {}
-        """By their run's UID. They can outlast its end, and a retry of it."""
-        self._is_recovering = False
-
-    @contextlib.contextmanager
-    def recovering(self) -> Iterator[None]:
-        """Until every run has adopted its workers, nobody knows how much of a limit is in use."""
-        self._is_recovering = True
-        yield
-        self._is_recovering = False
-        self._dispatch()
+        self._stopping = Stopping(dispatcher)
+        self.recovery = Recovery()
+        self.recovery.afterwards.append(self._dispatch)
 
     def open(self, run: Run, survivors: Iterable[Survivor] = ()) -> LiveRun:
         """Carry on with a new or loaded run. Survivors that it has use for are among its workers afterwards."""
@@ -90,43 +76,26 @@ class Conductor:
         self.forget(run.header.uid)
         limit, engine.resumed = (run.spec.max_active_tasks, engine.resumed) if run.has_turn else (0, None)
         self._dispatcher.add_run(live, limit=limit, namespace=run.header.namespace, dag=run.header.dag)
-        live.stopping = self._stopping.get(run.header.uid, [])
-        for worker in live.stopping:
-            assert worker.remnant
-            self._dispatcher.inherit(live, worker.remnant)
+        self._stopping.pass_on(live)
         self._enqueue_all(live)
-        orphans = {instance.attempts[-1].worker: instance for instance in engine.running.values()}
-        adopted: set[Instance] = set()
-        others: dict[str, Survivor] = {}
-        for survivor in survivors:
-            name = survivor.name
-            instance = orphans.pop(name, None) or _awaited_by(survivor, engine.find(*survivor.key))
-            if instance and instance not in adopted:
-                adopted.add(instance)
-                worker = self._enlist(live, self._dispatcher.occupy(live, instance, time.time()), instance, name)
-                if instance.state is State.RUNNING:
-                    self._hand_over(worker, instance)
-            else:
-                others[name] = survivor
-        self._adopt_stopping(live, others)
-        for instance in orphans.values():
-            if instance.state is State.RUNNING:
-                self._apply(live, Ended(time.time(), instance.attempts[-1].id, VANISHED))
+        self._adopt(live, sort_out(engine, survivors))
         self._advance(live)
         return live
 
-    def _adopt_stopping(self, live: LiveRun, survivors: dict[str, Survivor]) -> None:
-        for instance in live.engine.table if survivors else ():
-            for attempt in instance.attempts[-1:]:
-                if (
-                    (survivor := survivors.get(attempt.worker))
-                    and attempt.result
-                    and "log_chunks" not in attempt.result
-                ):
-                    worker = Worker(attempt.worker, live, instance.node, None)
-                    worker.folder = None if survivor.is_container else attempt_folder(instance, attempt)
-                    self._await_stop(worker, instance, attempt)
-                    self._background.spawn(self.retire(worker))
+    def _adopt(self, live: LiveRun, found: Findings) -> None:
+        for instance, survivor in found.serving.items():
+            worker = self._enlist(live, self._dispatcher.occupy(live, instance, time.time()), instance, survivor.name)
+            if instance.state is State.RUNNING:
+                self._hand_over(worker, instance)
+        for instance, survivor in found.stopping.items():
+            worker, attempt = Worker(survivor.name, live, instance.node, None), instance.attempts[-1]
+            worker.folder = None if survivor.is_container else attempt_folder(instance, attempt)
+            self._stopping.add(worker, instance, attempt)
+            self._background.spawn(self.retire(worker))
+        for instance in found.orphans:
+            # With failFast, the end of one can stop the next.
+            if instance.state is State.RUNNING:
+                self._apply(live, Ended(time.time(), instance.attempts[-1].id, VANISHED))
 
     def tell(self, live: LiveRun, fact: Fact) -> None:
         """Of something that happened outside the run."""
@@ -163,7 +132,7 @@ class Conductor:
         return why_waiting(live, self._dispatcher, instance)
 
     def is_stopping(self, uid: str, attempt: int) -> bool:
-        return any(worker.stopped and worker.stopped.id == attempt for worker in self._stopping.get(uid, ()))
+        return self._stopping.has(uid, attempt)
 
     def forget(self, uid: str) -> None:
         for listener in self.forgotten:
@@ -197,7 +166,7 @@ class Conductor:
             self._advance(live)
         elif worker.stopped:
             if report and worker.stopped.id == report[0]:
-                await self._keep_log(worker, report[1])
+                await keep_log(self.store, worker, report[1])
             self._has_stopped(worker)
         if worker.slot and worker.slot.instance is None:
             await self._idle(worker)
@@ -239,31 +208,10 @@ class Conductor:
             self._dismiss(worker)
         self._advance(live)
 
-    async def _keep_log(self, worker: Worker, result: Result) -> None:
-        """A result that comes too late does not count, but the end of the log rides in it."""
-        if worker.folder and (log := result.get("log")):
-            key = worker.live.run.folder + log_chunk(worker.folder, result.get("log_chunks", 0))
-            await persist(partial(self.store.put, key, log.encode(errors="surrogateescape")), on=Unavailable)
-
-    def _await_stop(self, worker: Worker, instance: Instance, attempt: Attempt) -> None:
-        live = worker.live
-        worker.attempt, worker.stopped, worker.remnant = None, attempt, self._dispatcher.outlast(live, instance)
-        live.stopping.append(worker)
-        self._stopping[live.run.header.uid] = live.stopping
-
     def _has_stopped(self, worker: Worker) -> None:
-        if (remnant := worker.remnant) is None:
-            return
-        worker.remnant = worker.folder = None
-        self._stopping[uid := worker.live.run.header.uid].remove(worker)
-        if not self._stopping[uid]:
-            del self._stopping[uid]
-        live = live if (live := self.runs.get(uid)) and not live.over.is_set() else None
-        self._dispatcher.release(live, remnant)
-        if live and (instance := live.engine.find(*remnant.key)) and instance.state is State.QUEUED:
-            self._dispatcher.enqueue(live, [instance])
-            live.changed.set()
-        self._dispatch()
+        if worker.remnant:
+            self._stopping.remove(worker, self.runs.get(worker.live.run.header.uid))
+            self._dispatch()
 
     async def _idle(self, worker: Worker) -> None:
         worker.fed.clear()
@@ -328,7 +276,7 @@ class Conductor:
         self._dispatch()
 
     def _dispatch(self) -> None:
-        if self._is_recovering:
+        if self.recovery.is_under_way:
             return
         plan = self._dispatcher.plan(time.time())
         if plan.undecided and self._recheck is None:
@@ -355,7 +303,7 @@ class Conductor:
     def _dismiss(self, worker: Worker) -> None:
         assert worker.slot
         if worker.attempt and worker.slot.instance:
-            self._await_stop(worker, worker.slot.instance, worker.attempt)
+            self._stopping.add(worker, worker.slot.instance, worker.attempt)
         self._dispatcher.remove(worker.slot)
         self._release(worker)
 
@@ -381,13 +329,6 @@ class Conductor:
         if self.runs.get(uid := live.run.header.uid) is live:
             del self.runs[uid]
         self.forget(uid)
-
-
-def _awaited_by(survivor: Survivor, instance: Instance | None) -> Instance | None:
-    """The instance, if this worker has yet to ask for it. One that has served it before is on its way out."""
-    if instance is None or instance.state is not State.QUEUED or survivor.is_container != bool(launch_of(instance)):
-        return None
-    return None if any(attempt.worker == survivor.name for attempt in instance.attempts) else instance
 
 
 def _live(run: object) -> LiveRun:

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from kubedag_controller.engine.engine import Engine
+from kubedag_controller.runs.recovery import Recovery
 
 
 @dataclass(eq=False)
@@ -21,18 +22,10 @@ class Turn:
 
 
 class Turns:
-    def __init__(self) -> None:
+    def __init__(self, recovery: Recovery) -> None:
         self._turns: defaultdict[Hashable, list[Turn]] = defaultdict(list)
-        self._is_recovering = False
-
-    @contextlib.contextmanager
-    def recovering(self) -> Iterator[None]:
-        """No turn is granted until all runs that have one have said so."""
-        self._is_recovering = True
-        yield
-        self._is_recovering = False
-        for turns in self._turns.values():
-            self._grant(turns)
+        self._recovery = recovery
+        recovery.afterwards.append(self._grant_all)
 
     @contextlib.contextmanager
     def taking(self, dag: Hashable, turn: Turn) -> Iterator[None]:
@@ -53,8 +46,12 @@ class Turns:
             turn.limit = limit
         self._grant(turns)
 
+    def _grant_all(self) -> None:
+        for turns in self._turns.values():
+            self._grant(turns)
+
     def _grant(self, turns: list[Turn]) -> None:
-        if self._is_recovering:
+        if self._recovery.is_under_way:
             return
         active = [turn for turn in turns if turn.granted.is_set()]
         for turn in sorted((turn for turn in turns if not turn.granted.is_set()), key=lambda turn: turn.date):

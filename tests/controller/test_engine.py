@@ -1,8 +1,10 @@
 import pytest
 
 from kubedag_controller.engine import engine
+from kubedag_controller.engine.facts import Started
 from kubedag_controller.engine.instance import State
-from tests.controller.simulation import Simulation, listing
+from kubedag_controller.runs.run import Run
+from tests.controller.simulation import Simulation, listing, through_json
 
 
 def mapped(name, source, **more):
@@ -152,3 +154,17 @@ def test_a_group_task_expands_with_its_neighbour_without_waiting_for_an_outer_ta
     assert {"b[0]", "b[1]"} <= run.states().keys()
     run.play("a[1]")
     assert (run.states()["b[0]"], run.states()["b[1]"], run.states()["slow"]) == ("pending", "queued", "queued")
+
+
+def test_each_attempt_knows_how_long_it_was_queued_and_when_its_worker_was_asked_for():
+    run = Simulation({"id": "a"}, {"id": "b", "after": ["a"], "retries": 1, "retryDelay": "10s"})
+    run.now = 3
+    run.play("a")
+    run.apply(Started(7, "b", (), 0, "pod", launched=5))
+    run.now = 8
+    run.end(run.engine.find("b", (), 0), "failed")
+    run.wake()
+    engine = Run.replay(through_json(run.run.snapshot()), []).engine
+    engine.apply(Started(20, "b", (), 0, "reused"))
+    times = [(each.queued, each.launched, each.started) for each in engine.find("b", (), 0).attempts]
+    assert times == [(3, 5, 7), (18, None, 20)]

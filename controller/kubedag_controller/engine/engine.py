@@ -170,7 +170,11 @@ class Engine:
             raise ValueError(f"{fact.task}{list(fact.path)} is not queued")
         same_try = len(instance.attempts) > instance.cleared and instance.attempts[-1].unfinished
         self.attempts_made += 1
-        instance.attempts.append(Attempt(self.attempts_made, instance.tries + (not same_try), fact.worker, fact.at))
+        # The worker may have been asked for another instance at first, and a new leader has another clock.
+        queued = min(instance.queued, fact.at)
+        launched = fact.launched and min(max(fact.launched, queued), fact.at)
+        try_number = instance.tries + (not same_try)
+        instance.attempts.append(Attempt(self.attempts_made, try_number, fact.worker, queued, launched, fact.at))
         self.running[self.attempts_made] = instance
         self._move(instance, State.RUNNING)
 
@@ -242,6 +246,8 @@ class Engine:
         if self.success is not None and not self._open_callbacks and self.ended is None:
             self.ended = now
         effects, self._effects = self._effects, Effects()
+        for instance in effects.queued:
+            instance.queued = now
         return effects
 
     def _judge_stale(self) -> None:

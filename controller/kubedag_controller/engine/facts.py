@@ -14,6 +14,8 @@ class Started(NamedTuple):
     path: tuple[int, ...]
     serial: int
     worker: str
+    launched: float | None = None
+    """When the worker was asked for, unless it has served before."""
 
 
 class Ended(NamedTuple):

@@ -35,6 +35,10 @@ class Attempt:
     id: int
     try_number: int
     worker: str
+    queued: float
+    """When the instance became ready for it."""
+    launched: float | None
+    """When its worker was asked for. None if that was already running."""
     started: float
     ended: float | None = None
     result: Result | None = None
@@ -48,6 +52,8 @@ class Instance:
     index: Index
     state: State = State.PENDING
     attempts: list[Attempt] = field(default_factory=list)
+    queued: float = 0
+    """Since when, while it is queued."""
     due: float | None = None
     """When a retry or a rescheduled sensor goes back into the queue."""
     note: str | None = None

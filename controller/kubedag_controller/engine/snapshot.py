@@ -1,5 +1,6 @@
 """An engine's state as JSON, and back. Counts, queues and timers are derived again, so they cannot disagree with it."""
 
+import math
 from operator import attrgetter
 from typing import Any, Final, TypedDict
 
@@ -12,7 +13,9 @@ _WAITING: Final = (State.UP_FOR_RETRY, State.UP_FOR_RESCHEDULE)
 _PLAIN: Final = ("ended", "success", "reason", "stopping", "cancelled", "known_failures", "resumed", "attempts_made")
 # The fields of an instance that a row ends with, unless none is set.
 _rare: Final = attrgetter("due", "note", "callback", "serial", "subject", "cleared", "marked", "stopped")
-_attempt: Final = attrgetter("id", "try_number", "worker", "started", "ended", "result", "unfinished")
+_attempt: Final = attrgetter(
+    "id", "try_number", "worker", "queued", "launched", "started", "ended", "result", "unfinished"
+)
 
 
 class _State(TypedDict):
@@ -48,7 +51,7 @@ def restore(engine: Engine, state: dict[str, Any]) -> None:
     engine.lateness.checked, engine.lateness.missed = state["late"]
     engine.held = {engine.graph.nodes[task] for task in state["held"]}
     engine.outbox = [(task, tuple(index), updates) for task, index, updates in state["outbox"]]
-    attempt_row, rare_row, ids = row_of(Attempt), row_of(Instance, 4), set()
+    attempt_row, rare_row, ids = row_of(Attempt), row_of(Instance, 5), set()
 
     def attempts(rows: list[Any]) -> list[Attempt]:
         for row in rows:
@@ -59,11 +62,11 @@ def restore(engine: Engine, state: dict[str, Any]) -> None:
         return [Attempt(*row) for row in rows]
 
     engine.earlier = {(task, tuple(index)): attempts(rows) for task, index, rows in state["earlier"]}
-    for task, index, name, rows, *rare in state["instances"]:
+    for task, index, name, rows, queued, *rare in state["instances"]:
         if rare:
             check_shape(rare_row, rare, "instance")
         node = engine.graph.nodes[task] if task else engine.graph.dag
-        instance = Instance(node, tuple(index), State(name), attempts(rows), *rare)
+        instance = Instance(node, tuple(index), State(name), attempts(rows), queued, *rare)
         if not _fits(instance, engine):
             raise ValueError(f"the state of {instance.title} contradicts itself")
         engine.restore(instance)
@@ -79,6 +82,7 @@ def _fits(instance: Instance, engine: Engine) -> bool:
     return (
         (instance.state is State.RUNNING) == bool(attempts and attempts[-1].ended is None)
         and (instance.state in _WAITING) == (instance.due is not None)
+        and math.isfinite(instance.queued)
         and 0 <= instance.cleared <= len(attempts)
         and instance.serial == (len(engine.callbacks) + 1 if instance.callback else 0)
         and len(index) <= len(instance.node.scopes)
@@ -87,5 +91,6 @@ def _fits(instance: Instance, engine: Engine) -> bool:
 
 
 def _row(instance: Instance) -> tuple[Any, ...]:
-    row = instance.node.id, instance.index, instance.state.value, tuple(map(_attempt, instance.attempts))
+    queued = instance.queued if instance.state is State.QUEUED else 0
+    row = instance.node.id, instance.index, instance.state.value, tuple(map(_attempt, instance.attempts)), queued
     return row + rare if any(rare := _rare(instance)) else row

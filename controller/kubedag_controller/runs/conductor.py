@@ -223,7 +223,9 @@ class Conductor:
             self._dispatch()
 
     def _start(self, worker: Worker, instance: Instance) -> None:
-        self._apply(worker.live, Started(time.time(), *instance.key, worker.name))
+        assert worker.slot
+        launched = None if worker.slot.served else worker.slot.since
+        self._apply(worker.live, Started(time.time(), *instance.key, worker.name, launched))
         self._hand_over(worker, instance)
 
     def _hand_over(self, worker: Worker, instance: Instance) -> None:

@@ -59,6 +59,9 @@ class AttemptView(TypedDict):
     id: int
     try_number: int
     worker: str
+    queued: float
+    launched: float | None
+    """When its Pod was asked for, unless that was already running."""
     started: float
     """In Unix seconds, like the other times."""
     ended: float | None
@@ -256,6 +259,8 @@ def _attempt_view(attempt: Attempt) -> AttemptView:
         "id": attempt.id,
         "try_number": attempt.try_number,
         "worker": attempt.worker,
+        "queued": attempt.queued,
+        "launched": attempt.launched,
         "started": attempt.started,
         "ended": attempt.ended,
         "outcome": attempt.result["outcome"] if attempt.result else None,

@@ -18,9 +18,10 @@ from kubedag_controller.cluster.guard import reading_user_input
 from kubedag_controller.cluster.reporting import Claim, Reporter
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import Invalid, parse
 from kubedag_controller.resources.resolve import resolve
-from kubedag_controller.runs.dates import header_dates
+from kubedag_controller.runs.dates import alarms, header_dates
 from kubedag_controller.runs.run import Header, Run
 from kubedag_controller.runs.summary import brief
 from kubedag_controller.store import Store, Unavailable
@@ -114,24 +115,33 @@ class Admission:
         with _checking("InvalidDAG"):
             return dag["metadata"], resolve(parse(DagSpec, dag["spec"]))
 
+    def first_alarm(self, dag: Body, spec: DagSpec, catalog: Catalog) -> float | None:
+        """When it would first be late. What `begin` would reject is rejected now, and not after a wait for its turn."""
+        with _checking("InvalidParams"):
+            header = self._header(dag, spec, catalog)
+            resolve_params(spec, header.conf)
+            return min((alarm.at for alarm in alarms(spec, header)), default=None)
+
     def begin(self, dag: Body, spec: DagSpec, catalog: Catalog) -> Run:
+        with _checking("InvalidParams"):
+            return Run.begin(self._header(dag, spec, catalog), spec, time.time())
+
+    def _header(self, dag: Body, spec: DagSpec, catalog: Catalog) -> Header:
         if catalog.damage and any(task.outlets for task in spec.tasks):
             raise Rejected("CatalogDamaged", catalog.damage)
-        with _checking("InvalidParams"):
-            numbers = json.loads(self._metadata.get("annotations", {}).get(labels.ASSET_EVENTS, "[]"))
-            header = Header(
-                namespace=self._metadata["namespace"],
-                name=self._metadata["name"],
-                uid=self._metadata["uid"],
-                dag=dag.get("labels", {}).get(labels.DAG, self.request.dag),
-                dag_id=spec.dag_id or self.request.dag,
-                run_id=self.record["run_id"],
-                run_type=self.record["run_type"],
-                conf=self.request.conf,
-                events=catalog.assets.get(numbers),
-                **header_dates(spec, self.request, self._created),
-            )
-            return Run.begin(header, spec, time.time())
+        numbers = json.loads(self._metadata.get("annotations", {}).get(labels.ASSET_EVENTS, "[]"))
+        return Header(
+            namespace=self._metadata["namespace"],
+            name=self._metadata["name"],
+            uid=self._metadata["uid"],
+            dag=dag.get("labels", {}).get(labels.DAG, self.request.dag),
+            dag_id=spec.dag_id or self.request.dag,
+            run_id=self.record["run_id"],
+            run_type=self.record["run_type"],
+            conf=self.request.conf,
+            events=catalog.assets.get(numbers),
+            **header_dates(spec, self.request, self._created),
+        )
 
     async def pending(self, reason: str, message: str) -> None:
         status = {"phase": "Pending", "message": brief(message), "logicalDate": self.record["logical_date"]}

@@ -201,7 +201,7 @@ class DagRun:
             turn.limit = spec.max_active_runs
             self._queue_up(turn, holdings, is_backfill=admission.record["run_type"] == "backfill")
             if not turn.granted.is_set():
-                late_at = admission.begin(dag, spec, catalog).engine.lateness.next_at
+                late_at = admission.first_alarm(dag, spec, catalog)
                 del spec
                 await admission.pending("MaxActiveRuns", no_turn(turn.limit))
                 # Once it is late it begins without a turn, so that it can say so and call back.

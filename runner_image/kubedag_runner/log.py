@@ -7,7 +7,7 @@ import threading
 import time
 from typing import Final
 
-from kubedag.wire import LOG_HEADING, Assignment, Result
+from kubedag.wire import LOG_HEADING, Assignment, Result, log_pause
 from kubedag_runner.client import Client, Dismissed, Refused
 from kubedag_runner.sieve import Sieve
 
@@ -35,7 +35,7 @@ class Log:
         self._waiting: queue.Queue[tuple[str, bytes] | None] = queue.Queue()
         self._uploader: threading.Thread | None = None
         self._refusal: str | None = None
-        self._longest_pause = 30.0
+        self._is_hurried = False
         self.flush_at = float("inf")
         if assignment.get("reuse"):
             _echo(b"%s%s\n" % (LOG_HEADING, assignment["prefix"].encode()))
@@ -46,7 +46,7 @@ class Log:
 
     def hurry(self) -> None:
         """The Pod may go at any moment, and its output with it."""
-        self._longest_pause = _HURRIED_SECONDS
+        self._is_hurried = True
         self.flush()
 
     def write(self, data: bytes) -> None:
@@ -57,8 +57,7 @@ class Log:
             return
         _echo(data)
         if not self._buffer:
-            # Less often as a task goes on, so that a day of slow output is not forty thousand objects.
-            self.flush_at = time.monotonic() + min(2 + self._chunks / 10, self._longest_pause)
+            self.flush_at = time.monotonic() + (_HURRIED_SECONDS if self._is_hurried else log_pause(self._chunks))
         self._buffer += data
         if len(self._buffer) >= CHUNK_BYTES:
             self.flush()

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 
-from kubedag.masking import MASK, known_secrets, mask_secret
+from kubedag.masking import known_secrets, mask_secret, redact_bytes
 from kubedag.setting_names import CONNECTION, VARIABLE, key_of
 
 
@@ -63,10 +63,10 @@ class Sieve:
         data = self._held + data
         cut = self._before_whole(data, min((_start_of(each, data) for each in self._secrets), default=len(data)))
         self._held = data[cut:]
-        return self._masked(data[:cut])
+        return redact_bytes(data[:cut], self._secrets)
 
     def rest(self) -> bytes:
-        return self._masked(self._held)
+        return redact_bytes(self._held, self._secrets)
 
     def _before_whole(self, data: bytes, cut: int) -> int:
         """Moves a cut back until it divides no secret."""
@@ -76,11 +76,6 @@ class Sieve:
                 break
             cut = earlier
         return cut
-
-    def _masked(self, data: bytes) -> bytes:
-        for secret in self._secrets:
-            data = data.replace(secret, MASK.encode())
-        return data
 
 
 def _start_of(secret: bytes, data: bytes) -> int:

@@ -17,8 +17,8 @@ MAX_OBJECT: Final = 5 * 2**30
 MAX_EVENT_EXTRA: Final = 4096
 """Bytes of JSON in an asset event's `extra`."""
 MAX_POD: Final = 2**20
-OWN_SECRET: Final = "(own)"
 """Bytes of JSON in a `PodOrder`."""
+OWN_SECRET: Final = "(own)"
 TASK_CONTAINER: Final = "task"
 RUNNER_OPTIONS: Final = ("image", "env", "imagePullSecrets")
 """Those of a container task's Pod options that also hold for a runner that works for it."""
@@ -317,6 +317,11 @@ def upload_headers(md5: str) -> dict[str, str]:
     from base64 import b64encode
 
     return {"Content-MD5": b64encode(bytes.fromhex(md5)).decode(), **NO_COPYING}
+
+
+def log_pause(chunks: int) -> float:
+    """Seconds that output may wait to be stored. It grows, so that a slow day is not forty thousand objects."""
+    return min(2 + chunks / 10, 30)
 
 
 def out_of_memory(limit: str | None) -> str:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Final
 
+from kubedag.masking import redact_bytes
 from kubedag.wire import MAX_POD, XCOM_FILE, Ending, Launch, PodOrder, Result
 from kubedag_controller.backoff import pauses, persist
 from kubedag_controller.cluster import pod_status
@@ -63,9 +64,7 @@ class Container:
         return order
 
     def mask(self, data: bytes) -> bytes:
-        for secret in self._secrets:
-            data = data.replace(secret, b"***")
-        return data
+        return redact_bytes(data, self._secrets)
 
     def explain(self, refusal: str) -> str:
         """Why the API server refused the Pod."""

@@ -14,7 +14,7 @@ from typing import Any, Final
 
 import aiohttp
 
-from kubedag.wire import Result
+from kubedag.wire import Result, log_pause
 from kubedag_controller.backoff import pauses, persist
 from kubedag_controller.cluster.api import Kube, Refused, Unreachable
 from kubedag_controller.cluster.pod_manifest import CONTAINER
@@ -121,8 +121,7 @@ class ContainerLog:
         if len(self._buffer) > 4 * _CHUNK_BYTES:
             await self.flush()
         if not self._buffer:
-            # Less often as it goes on, so that a day of slow output is not forty thousand objects.
-            self._flush_at = time.monotonic() + min(2 + self._chunks / 10, 30)
+            self._flush_at = time.monotonic() + log_pause(self._chunks)
         self._buffer += piece
 
     @property

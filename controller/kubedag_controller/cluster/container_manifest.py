@@ -5,7 +5,8 @@ import json
 from functools import reduce
 from typing import Final
 
-from kubedag.wire import XCOM_FILE, Launch, PodOrder, merge_pods
+from kubedag.pod_merging import merge_pods
+from kubedag.wire import XCOM_FILE, Launch, PodOrder
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.config import Config

@@ -5,7 +5,8 @@ from functools import reduce
 from typing import Final
 
 from kubedag.names import label_value, slug
-from kubedag.wire import RUNNER_OPTIONS, TASK_CONTAINER, merge_pods
+from kubedag.pod_merging import merge_pods
+from kubedag.wire import RUNNER_OPTIONS, TASK_CONTAINER
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.config import Config

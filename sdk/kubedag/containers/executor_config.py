@@ -7,7 +7,8 @@ from typing import Any, Final
 from kubedag.containers import manifests
 from kubedag.containers.manifests import Manifest, given
 from kubedag.exceptions import Unsupported
-from kubedag.wire import TASK_CONTAINER, merge_pods
+from kubedag.pod_merging import merge_pods
+from kubedag.wire import TASK_CONTAINER
 
 _OLD_SPEC: Final = {
     "node_selectors": "nodeSelector",

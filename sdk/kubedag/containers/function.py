@@ -14,7 +14,8 @@ from kubedag.containers.manifests import Manifest
 from kubedag.definitions.nesting import rebuild
 from kubedag.masking import known_secrets
 from kubedag.operators.source import definition_of
-from kubedag.wire import TASK_CONTAINER, XCOM_FILE, merge_pods
+from kubedag.pod_merging import merge_pods
+from kubedag.wire import TASK_CONTAINER, XCOM_FILE
 from kubedag.xcom import LazySequence
 
 # Linux allows one variable 128 KiB.

@@ -13,7 +13,8 @@ from kubedag.containers.objects import EnvVar
 from kubedag.definitions.context import Context
 from kubedag.definitions.nesting import rebuild
 from kubedag.exceptions import Unsupported
-from kubedag.wire import TASK_CONTAINER, merge_pods
+from kubedag.pod_merging import merge_pods
+from kubedag.wire import TASK_CONTAINER
 
 # Arguments that go into the Pod's spec as they are.
 _SPEC: Final = {

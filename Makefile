@@ -1,9 +1,9 @@
 # Each target works in a fresh clone: it sets up what it needs, and leaves the tools in .venv.
 .DEFAULT_GOAL := help
-.PHONY: help run test lint unit e2e chaos bench format cluster kind images push crds lock
+.PHONY: help run test lint unit e2e chaos bench format cluster kind images push dist generate lock
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
 
 run: .venv/.base ## Run the first example on this machine, with no cluster
 	@.venv/bin/kubedag run examples/hello.yaml
@@ -42,8 +42,8 @@ images: ## Build both images with Docker; PACKAGES="..." adds Python packages to
 push: ## Build both images and push them to REGISTRY=registry.example.com/team
 	@scripts/images push
 
-crds: .venv/.base ## Regenerate crds/ from the resource models
-	@.venv/bin/python -m kubedag_controller.resources.crds
+generate: .venv/.base ## Rewrite what follows from the code: crds/, docs/reference/ and the chart's version
+	@.venv/bin/python -m generate
 
 lock: ## Pin requirements/*.txt after a change of dependencies; ARGS=--upgrade moves every pin
 	@scripts/venv uv && scripts/lock $(ARGS)

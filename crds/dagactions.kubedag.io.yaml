@@ -1,4 +1,4 @@
-# Generated from controller/kubedag_controller/resources by `make crds`.
+# Generated from controller/kubedag_controller/resources by `make generate`.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -1,4 +1,4 @@
-# Generated from controller/kubedag_controller/resources by `make crds`.
+# Generated from controller/kubedag_controller/resources by `make generate`.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -338,7 +338,7 @@ spec:
                     description: 'Let one Pod serve many instances of the run, each in a fresh process. Default: false.'
                   queue:
                     type: string
-                    description: The Pod's kubedag.io/queue label.
+                    description: The Pod's kubedag.io/queue label, and the chart's queue whose Pod options it takes.
                   xcomBackend:
                     type: string
                     description: A BaseXCom subclass that encodes the values, as module.Class.
@@ -528,7 +528,7 @@ spec:
                       description: 'Let one Pod serve many instances of the run, each in a fresh process. Default: false.'
                     queue:
                       type: string
-                      description: The Pod's kubedag.io/queue label.
+                      description: The Pod's kubedag.io/queue label, and the chart's queue whose Pod options it takes.
                     xcomBackend:
                       type: string
                       description: A BaseXCom subclass that encodes the values, as module.Class.
@@ -634,7 +634,7 @@ spec:
                           pattern: ^(([0-9]+(?:\.[0-9]+)?)(ms|s|m|h|d))+$
                           x-kubernetes-int-or-string: true
                         mode:
-                          description: reschedule frees the Pod between checks.
+                          description: 'reschedule frees the Pod between checks. Default: poke.'
                           enum:
                           - poke
                           - reschedule

@@ -2,6 +2,7 @@ apiVersion: v2
 name: kubedag
 description: "Airflow-style DAGs as a Kubernetes operator: one controller, one bucket, no database."
 type: application
+# `make generate` copies these two from sdk/kubedag/version.py.
 version: 0.1.0
 appVersion: 0.1.0
 kubeVersion: ">=1.29.0-0"

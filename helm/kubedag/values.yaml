@@ -59,7 +59,7 @@ taskDefaults:
   resources:
     requests: {cpu: 50m, memory: 128Mi}
   env: []
-  serviceAccountName: ""
+  serviceAccountName: "" # without one, a task has no API token
   imagePullSecrets: []
   # Pod metadata and spec to merge in. The task's container is named task.
   podTemplate: {}
@@ -76,18 +76,18 @@ envFrom: []
 # The bucket for journals, XComs and logs. To use your own, set seaweedfs.enabled to false.
 store:
   bucket: kubedag
-  prefix: ""
+  prefix: "" # put before every key, so that releases can share a bucket
   region: us-east-1
   # Empty for AWS. Task Pods use it too, so give a Service in full: http://minio.storage.svc:9000
   endpoint: ""
-  # The bundled store's bucket is always created.
+  # Create the bucket if it is missing. That of the bundled store is always created.
   createBucket: false
   credentials:
     # A Secret in the release's namespace. Without one, the bundled store gets generated keys,
     # and your own store is reached by workload identity.
     secretName: ""
-    accessKeyIdKey: AWS_ACCESS_KEY_ID
-    secretAccessKeyKey: AWS_SECRET_ACCESS_KEY
+    accessKeyIdKey: AWS_ACCESS_KEY_ID # the key in that Secret
+    secretAccessKeyKey: AWS_SECRET_ACCESS_KEY # the key in that Secret
 
 # The bundled store: one Pod on one volume.
 seaweedfs:
@@ -120,5 +120,5 @@ networkPolicies:
   apiServers: []
 
 crds:
-  # They upgrade with the release and outlive it. Turn this off in all releases but one.
+  # Install the CRDs. They upgrade with the release and outlive it. Turn this off in all releases but one.
   install: true

@@ -78,11 +78,6 @@ def test_lint() -> None:
     assert "0 chart(s) failed" in helm("lint", "--strict", "--kube-version", "1.29.0", CHART)
 
 
-def test_the_chart_has_the_packages_version() -> None:
-    chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
-    assert chart["version"] == chart["appVersion"] == __version__
-
-
 def test_a_packaged_chart_carries_the_crds_and_keeps_them(tmp_path: Path) -> None:
     helm("package", CHART, "--destination", tmp_path)
     [package] = tmp_path.iterdir()

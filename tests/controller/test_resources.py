@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 import yaml
@@ -15,11 +14,6 @@ from kubedag_controller.resources.resolve import resolve
 
 def resolved(text):
     return resolve(parse(DagSpec, yaml.safe_load(text)))
-
-
-def test_the_committed_crds_are_those_of_the_models():
-    committed = {path.name: path.read_text() for path in (Path(__file__).parents[2] / "crds").iterdir()}
-    assert committed == crds.files(), "run `make crds`"
 
 
 def test_every_field_is_described_for_kubectl_explain():

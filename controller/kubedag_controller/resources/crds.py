@@ -1,9 +1,7 @@
-"""The CustomResourceDefinitions, generated from the models. Run this module to rewrite crds/."""
+"""The CustomResourceDefinitions, generated from the models. `make generate` writes them to crds/."""
 
-from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import BaseModel
 
 from kubedag_controller.resources.action import ActionSpec, ActionStatus
@@ -135,17 +133,3 @@ def definitions() -> list[Schema]:
             ".spec.description",
         ),
     ]
-
-
-def files() -> dict[str, str]:
-    header = "# Generated from controller/kubedag_controller/resources by `make crds`.\n"
-    return {
-        f"{crd['metadata']['name']}.yaml": header + yaml.safe_dump(crd, sort_keys=False, width=120)
-        for crd in definitions()
-    }
-
-
-if __name__ == "__main__":
-    Path("crds").mkdir(exist_ok=True)
-    for name, text in files().items():
-        Path("crds", name).write_text(text)

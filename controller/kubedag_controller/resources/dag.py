@@ -56,7 +56,9 @@ class Container(Model):
 class Sensor(Model):
     interval: Duration = Field(60, description="The pause between two checks. Default: 60s.")
     timeout: Duration = Field(7 * 86400, description="When to give up. Default: 7d.")
-    mode: Literal["poke", "reschedule"] = Field("poke", description="reschedule frees the Pod between checks.")
+    mode: Literal["poke", "reschedule"] = Field(
+        "poke", description="reschedule frees the Pod between checks. Default: poke."
+    )
     soft_fail: bool = Field(False, description="Skip instead of failing on timeout.")
 
 
@@ -122,7 +124,10 @@ class TaskOptions(PodOptions):
     reuse_pods: bool | None = Field(
         None, description="Let one Pod serve many instances of the run, each in a fresh process. Default: false."
     )
-    queue: str | None = Field(None, description="The Pod's kubedag.io/queue label.")
+    queue: str | None = Field(
+        None,
+        description="The Pod's kubedag.io/queue label, and the chart's queue whose Pod options it takes.",
+    )
     xcom_backend: str | None = Field(None, description="A BaseXCom subclass that encodes the values, as module.Class.")
 
 

@@ -15,11 +15,8 @@ from kubedag.operators.python import FunctionOperator
 from kubedag.templating.choices import refuse_chosen_variables
 
 
-class BashOperator(BaseOperator):
-    """`env` replaces the environment, unless `append_env` is set. Exit code 99 skips the task."""
-
-    template_fields: Collection[str] = ("bash_command", "env", "cwd")
-    template_ext: Sequence[str] = (".sh", ".bash")
+class BashScript(BaseOperator):
+    """What the operator and the sensor share. `env` replaces the environment, unless `append_env` is set."""
 
     def __init__(
         self,
@@ -28,9 +25,6 @@ class BashOperator(BaseOperator):
         env: Mapping[str, Any] | None = None,
         append_env: bool = False,
         output_encoding: str = "utf-8",
-        skip_on_exit_code: int | Container[int] | None = 99,
-        cwd: str | None = None,
-        output_processor: Callable[[str], Any] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -38,18 +32,43 @@ class BashOperator(BaseOperator):
         self.env = env
         self.append_env = append_env
         self.output_encoding = output_encoding
-        self.skip_on_exit_code = as_list(skip_on_exit_code)
-        self.cwd = cwd
-        self.output_processor = output_processor
 
     def get_env(self, context: Context) -> dict[str, str]:
         return environment(self.env, inherit=self.append_env)
+
+    def _run_bash_command(self, context: Context, cwd: str | None = None) -> Exit:
+        from shutil import which
+
+        # Looked up here, as `env` may have no PATH.
+        command = [which("bash") or "bash", "-c", str(self.bash_command)]
+        return run_process(command, env=self.get_env(context), cwd=cwd, encoding=self.output_encoding)
+
+
+class BashOperator(BashScript):
+    """Also takes `env`, `append_env` and `output_encoding`. Exit code 99 skips the task."""
+
+    template_fields: Collection[str] = ("bash_command", "env", "cwd")
+    template_ext: Sequence[str] = (".sh", ".bash")
+
+    def __init__(
+        self,
+        *,
+        bash_command: Any,
+        skip_on_exit_code: int | Container[int] | None = 99,
+        cwd: str | None = None,
+        output_processor: Callable[[str], Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(bash_command=bash_command, **kwargs)
+        self.skip_on_exit_code = as_list(skip_on_exit_code)
+        self.cwd = cwd
+        self.output_processor = output_processor
 
     def execute(self, context: Context) -> Any:
         if self.cwd is not None and not Path(self.cwd).is_dir():
             raise AirflowException(f"cwd {self.cwd!r} is not a folder")
         self.log.info("Running: %s", self.bash_command)
-        code, line = run_bash(self.bash_command, self.get_env(context), self.cwd, self.output_encoding)
+        code, line = self._run_bash_command(context, self.cwd)
         if code in self.skip_on_exit_code:
             raise AirflowSkipException(f"The script exited with code {code}")
         if code:
@@ -74,13 +93,6 @@ class BashFunctionOperator(FunctionOperator, BashOperator):
         self.bash_command = script
         self.bash_command = self.render_template(script, context)
         return super().execute(context)
-
-
-def run_bash(script: object, env: Mapping[str, str], cwd: str | None, encoding: str) -> Exit:
-    from shutil import which
-
-    # Looked up here, as `env` may have no PATH.
-    return run_process([which("bash") or "bash", "-c", str(script)], env=env, cwd=cwd, encoding=encoding)
 
 
 def environment(given: Mapping[str, Any] | None, *, inherit: bool) -> dict[str, str]:

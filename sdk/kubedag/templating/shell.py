@@ -1,23 +1,28 @@
 """Judges a marked shell script, by reading it as far as it takes to know what quotes each character is in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from kubedag.templating.marks import MARK, Active, mark, unmark
+from kubedag.templating.programs import (
+    KEYWORDS,
+    SHELLS,
+    program_of,
+    programs_of,
+    runs_its_input,
+    scripts_in,
+    statements_in,
+)
 from kubedag.templating.sql import check_sql
 
 _PLAIN: Final = re.compile(r"[\w./:,+=@%-]|[^\s\x00-\x7f]")
 _EXPANDING: Final = '"$`\\'
 _INERT: Final = f"[^{re.escape(_EXPANDING)}{mark(_EXPANDING)}]+"
 _WORD_ENDS: Final = " \t\n;&|()<>"
-_KEYWORDS: Final = frozenset({"if", "then", "elif", "else", "while", "until", "do", "time", "!", "{"})
-_BEFORE_PROGRAM: Final = re.compile(r"\w+=.*|-.*|\d+\w?|sudo|env|exec|command|builtin|nohup|timeout|sshpass", re.DOTALL)
-_SHELLS: Final = frozenset({"sh", "bash", "dash", "ash", "ksh", "zsh", "su", "runuser"})
 _JOINING: Final = frozenset({"eval", "ssh", "trap", "watch"})
 """Programs whose arguments, joined, are a script."""
 _SQL_CLIENTS: Final = frozenset({"psql", "mysql", "mariadb", "sqlite3"})
-_ENGINES: Final = frozenset({"docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc"})
 _SUBSCRIPTING: Final = frozenset({"let", "declare", "typeset", "local", "read", "unset"})
 _COMPARISONS: Final = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"})
 
@@ -29,15 +34,15 @@ def check_script(text: str) -> None:
 
 def check_arguments(words: Sequence[str]) -> None:
     """A program and its arguments are data, unless the program is known to read one of them as code."""
-    for script in _scripts(words):
+    for script in scripts_in(words):
         check_script(script)
-    for program, rest in _programs(words):
+    for program, rest in programs_of(words):
         if program in _JOINING:
             check_script(" ".join(rest))
         elif program in _SQL_CLIENTS:
-            for statement in _statements(program, rest):
+            for statement in statements_in(program, rest):
                 check_sql(statement)
-    program, rest = _program(words)
+    program, rest = program_of(words)
     is_comparing = program != "grep" and _COMPARISONS.intersection(map(unmark, words))
     if program in _SUBSCRIPTING or (is_comparing and program not in _JOINING | _SQL_CLIENTS):
         # Bash takes these words as arithmetic or as names, and runs what `a[$(...)]` holds however it was quoted.
@@ -46,83 +51,13 @@ def check_arguments(words: Sequence[str]) -> None:
                 _refuse(word, "$`", "in arithmetic or a variable's name")
 
 
-def _scripts(words: Sequence[str]) -> Iterator[str]:
-    """What follows the `-c` of a shell or of `flock`."""
-    names = [unmark(word) for word in words]
-    for at, name in enumerate(names):
-        program = name.rpartition("/")[2]
-        if program in _SHELLS:
-            flag = next((n for n in range(at, len(names)) if re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", names[n])), None)
-            yield from words[flag + 1 : _first_operand(names, flag) + 1] if flag else ()
-        elif program == "flock":
-            start = _after_lock(names, at + 1)
-            if names[start : start + 1] in (["-c"], ["--command"]):
-                yield from words[start + 1 : start + 2]
-
-
-def _statements(client: str, rest: Sequence[str]) -> Iterator[str]:
-    """The option may come last in a group, as in `-tAc`, and its value may be joined to it."""
-    option = r"--command=?|--execute=?|" + ("-[aAbeEHnqStwxXz01]*c" if client == "psql" else "-[ABEfHnNqrstvX]*e")
-    for before, word in zip(["", *rest], rest, strict=False):
-        if re.fullmatch(option, unmark(before)) or (client == "sqlite3" and before):
-            yield word
-        elif found := re.match(option, unmark(word)):
-            yield word[found.end() :]
-
-
-def _after_lock(names: Sequence[str], at: int) -> int:
-    """The place of the word after the options and the file of `flock`, which begin here."""
-    while at < len(names) and names[at].startswith("-"):
-        at += 2 if re.fullmatch(r"-[a-z]*[wE]|--(wait|timeout|conflict-exit-code)", names[at]) else 1
-    return at + 1
-
-
-def _first_operand(names: Sequence[str], start: int) -> int:
-    """The place of the first word after `start` that is neither a shell's option nor an option's value."""
-    for at in range(start + 1, len(names)):
-        if not names[at].startswith(("-", "+")) and not re.fullmatch(r"[-+][a-zA-Z]*[oO][a-zA-Z]*", names[at - 1]):
-            return at
-    return len(names)
-
-
-def _program(words: Sequence[str]) -> tuple[str, Sequence[str]]:
-    names = [unmark(word) for word in words]
-    for at, word in enumerate(names):
-        is_user = at > 1 and names[at - 1] in ("-u", "--user") and "sudo" in names[:at]
-        if word not in _KEYWORDS and not _BEFORE_PROGRAM.fullmatch(word) and not is_user:
-            return word.rpartition("/")[2], words[at + 1 :]
-    return "", ()
-
-
-def _programs(words: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
-    """The program and those that it may start, each with its arguments."""
-    program, rest = _program(words)
-    yield program, rest
-    names = [unmark(word) for word in rest]
-    if program == "flock":
-        yield from _programs(rest[_after_lock(names, 0) :])
-    elif program in _ENGINES and "exec" in names:
-        # Which options take a value is not known. So any operand may be the program, except for the first.
-        operands = [at for at in range(names.index("exec") + 1, len(names)) if not names[at].startswith("-")]
-        for at in operands[1:]:
-            yield names[at].rpartition("/")[2], rest[at + 1 :]
-
-
-def _runs_its_input(shell: str, rest: Sequence[str]) -> bool:
-    names = [shell, *map(unmark, rest)]
-    operand = _first_operand(names, 0)
-    if shell in ("su", "runuser"):  # Their operand is a user.
-        return "-c" not in names
-    return operand == len(names) or any(re.fullmatch(r"-[a-zA-Z]*s[a-zA-Z]*", name) for name in names[:operand])
-
-
 def _check_input(text: str, words: Sequence[str]) -> None:
-    for program, rest in _programs(words):
-        if program == "ssh" or (program in _SHELLS and _runs_its_input(program, rest)):
+    for program, rest in programs_of(words):
+        if program == "ssh" or (program in SHELLS and runs_its_input(program, rest)):
             check_script(text)
         elif program in _SQL_CLIENTS:
             check_sql(text)
-    for script in _scripts(words):  # Its first command inherits the input.
+    for script in scripts_in(words):  # Its first command inherits the input.
         _check_input(text, script.split())
 
 
@@ -197,7 +132,7 @@ class _Reader:
         written = self._text[start : self._at]
         if re.match(r"\w*\[.*\]\+?=", written, re.DOTALL):
             _refuse(written.partition("]=")[0], "$`", "in a subscript")
-        if all(each in _KEYWORDS for each in before):
+        if all(each in KEYWORDS for each in before):
             if re.match(r"\w+\+?=", unmark(written)):
                 _refuse(written.partition("=")[0], "=", "at the start of a command")
             # The patterns of a `case` end in a bracket that closes nothing.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Final, Literal
 
-from kubedag.compiler.sources import tree_of
+from kubedag.compiler.reading import tree_of
 from kubedag.layout import HOME_FOLDERS, Layout
 from kubedag_cli.source.ignoring import is_airflow_ignored, is_git_ignored
 from kubedag_cli.source.layouts import absolute, settings_for

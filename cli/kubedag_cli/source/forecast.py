@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final
 
-from kubedag.compiler.sources import texts_in, tree_of
+from kubedag.compiler.reading import texts_in, tree_of
 from kubedag.connections import Connection
 from kubedag.layout import USUAL_HOMES, Layout
 from kubedag.variables import Variable

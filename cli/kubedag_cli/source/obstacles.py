@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from kubedag.airflow_compat import absent
-from kubedag.compiler.sources import files_of, imported_by, tree_of, with_imports
+from kubedag.compiler.imports import files_of, imported_by, with_imports
+from kubedag.compiler.reading import tree_of
 from kubedag_cli.source.forecast import unset
 from kubedag_cli.source.problems import Problem, classified, missing_package
 

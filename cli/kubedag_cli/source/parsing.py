@@ -17,7 +17,8 @@ from typing import Any, Final, NamedTuple, NotRequired, TypedDict
 
 from kubedag.airflow_compat import install
 from kubedag.compiler import compile_dag
-from kubedag.compiler.sources import needs_of, tree_of, written_needs
+from kubedag.compiler.reading import tree_of
+from kubedag.compiler.sources import needs_of, written_needs
 from kubedag.definitions.dag import DAG
 from kubedag.exceptions import Unsupported
 from kubedag.layout import Layout

@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final
 
-from kubedag.compiler.sources import Needs, content_of, with_imports
+from kubedag.compiler.imports import with_imports
+from kubedag.compiler.reading import content_of
+from kubedag.compiler.sources import Needs
 from kubedag.layout import Layout
 from kubedag_cli.errors import BadInput
 from kubedag_cli.source import withholding

@@ -16,8 +16,9 @@ from kubedag_cli.source.dag_file import FoundDag
 from kubedag_cli.source.in_image import request_for
 from kubedag_cli.source.layouts import Project
 from kubedag_cli.source.options import Depth, Source
-from kubedag_cli.source.parsing import TIMEOUT, Job, Parsed
+from kubedag_cli.source.parsed import Job, Parsed
 from kubedag_cli.source.python_files import found_dag
+from kubedag_cli.source.time_limit import TIMEOUT
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import note
 from kubedag_controller.resources.dagrun import RunSpec

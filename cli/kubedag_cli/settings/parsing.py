@@ -9,7 +9,8 @@ from kubedag.setting_names import CONNECTION, VARIABLE
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.settings.asking import NOT_YET, Gap, note_gaps
 from kubedag_cli.source.options import Depth, Source
-from kubedag_cli.source.parsing import Job, Parsed, parse_all
+from kubedag_cli.source.parsed import Job, Parsed
+from kubedag_cli.source.parsing import parse_all
 from kubedag_cli.target import Target
 from kubedag_controller.local.home import SETTINGS, local_home
 

@@ -10,7 +10,8 @@ from kubedag.layout import Layout
 from kubedag.variables import current_environment
 from kubedag.version import __version__
 from kubedag_cli.source.options import Depth
-from kubedag_cli.source.parsing import Job, parse_all
+from kubedag_cli.source.parsed import Job
+from kubedag_cli.source.parsing import parse_all
 
 
 def request_for(jobs: list[Job], depth: Depth, here: Path, there: Path | None) -> str:

@@ -11,7 +11,7 @@ from kubedag_cli.settings.parsing import parse_with_settings
 from kubedag_cli.source.dag_file import DagFile, FoundDag
 from kubedag_cli.source.layouts import Project, absolute, project_of
 from kubedag_cli.source.options import Depth, Source
-from kubedag_cli.source.parsing import Job, ParsedDag
+from kubedag_cli.source.parsed import Job, ParsedDag
 from kubedag_cli.source.problems import Problem
 from kubedag_controller.resources.base import API_VERSION
 from kubedag_controller.resources.dag import DagSpec

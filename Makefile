@@ -1,6 +1,6 @@
 # Each target works in a fresh clone: it sets up what it needs, and leaves the tools in .venv.
 .DEFAULT_GOAL := help
-.PHONY: help run test lint unit e2e chaos bench format cluster kind images push dist generate lock
+.PHONY: help run test lint unit e2e chaos bench format cluster kind images push dist generate vendor lock
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
@@ -44,6 +44,9 @@ push: ## Build both images and push them to REGISTRY=registry.example.com/team
 
 generate: .venv/.base ## Rewrite what follows from the code: crds/, docs/reference/ and the chart's version
 	@.venv/bin/python -m generate
+
+vendor: ## Bundle the UI's libraries after a change to vendor/package.json; only this needs Node
+	@scripts/vendor
 
 lock: ## Pin requirements/*.txt after a change of dependencies; ARGS=--upgrade moves every pin
 	@scripts/venv uv && scripts/lock $(ARGS)

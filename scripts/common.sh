@@ -13,6 +13,13 @@ die() { say "$*"; exit 1; }
 have() { command -v "$1" >/dev/null; }
 make_scratch() { scratch=$(mktemp -d); trap 'rm -rf "$scratch"' EXIT; }
 
+apt_install() { # PACKAGE...
+  dpkg -s "$@" >/dev/null 2>&1 && return
+  say "installing Debian packages"
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
 # Calls cmd_NAME for the arguments NAME ARG..., or shows the comment at the top of the script.
 dispatch() {
   if ! declare -F "cmd_${1:-}" >/dev/null; then

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import re
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Final
@@ -11,6 +12,8 @@ from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.found import Identity
 from kubedag_cli.terminal import note
 from kubedag_controller.local.session import NAMESPACE, local_store
+from kubedag_controller.resources.base import NAME_PATTERN
+from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.problems import did_you_mean
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.reader import RunReader
@@ -46,6 +49,10 @@ class StoredRun:
         stopped = {"phase": "Failed", "message": "kubedag was stopped before the run had ended"}
         return status.model_copy(update=stopped) if self.abandoned else status
 
+    @property
+    def spec(self) -> DagSpec:
+        return self._run.engine.graph.spec
+
     async def refresh(self) -> None:
         # In this order: the lock is released only after the last write to the journal.
         attended = _is_attended(self.name)
@@ -73,6 +80,13 @@ def attending(name: str) -> Iterator[None]:
 
 def exists(name: str) -> bool:
     return name in (journal.parent.name for journal in _home().glob("*/journal"))
+
+
+def version(name: str) -> object:
+    """What differs after each change to a run, without loading it. None if there is no such run."""
+    if not re.fullmatch(NAME_PATTERN, name) or len(name) > 253 or not (journal := _home() / name / "journal").is_dir():
+        return None
+    return _is_attended(name), frozenset(entry.name for entry in journal.iterdir())
 
 
 def names(dag: str | None = None) -> list[str]:

@@ -25,10 +25,11 @@ _RIGHTS: Final = {
 
 
 class Gate:
-    def __init__(self, kube: Kube, namespace: str, account: str) -> None:
+    def __init__(self, kube: Kube, namespace: str, account: str, *, patience: float = PATIENCE) -> None:
         self._kube = kube
         self._namespace = namespace
         self._account = account
+        self._patience = patience
         self._controller, self._token, self._renew_at = "", "", 0.0
 
     @classmethod
@@ -49,10 +50,11 @@ class Gate:
         data: bytes | None = None,
         *,
         query: Body | None = None,
-        patience: float = PATIENCE,
+        patience: float | None = None,
     ) -> tuple[bytes, Mapping[str, str]]:
         """`what` is a path below the namespace. It is asked again while the controller is away."""
         began, delays, said = time.monotonic(), pauses(2), False
+        patience = self._patience if patience is None else patience
         while True:
             try:
                 await self._enter()

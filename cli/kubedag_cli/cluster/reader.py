@@ -12,8 +12,8 @@ from kubedag_controller.server.user_api import COMPLETE_HEADER, MAX_READ, OFFSET
 
 
 class RemoteReader:
-    def __init__(self, kube: Kube, run: Body) -> None:
-        self._gate = Gate(kube, run["metadata"]["namespace"], labels.READER_ACCOUNT)
+    def __init__(self, kube: Kube, run: Body, gate: Gate | None = None) -> None:
+        self._gate = gate or Gate(kube, run["metadata"]["namespace"], labels.READER_ACCOUNT)
         self._uid = run["metadata"]["uid"]
 
     async def outline(self) -> Outline:

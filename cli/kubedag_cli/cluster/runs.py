@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from kubedag_cli.cluster.connection import versions
+from kubedag_cli.cluster.gate import Gate
 from kubedag_cli.cluster.reader import RemoteReader
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.found import Identity
@@ -15,13 +16,13 @@ from kubedag_controller.resources.status import RunStatus
 class ClusterRun:
     abandoned = False
 
-    def __init__(self, kube: Kube, run: Body) -> None:
+    def __init__(self, kube: Kube, run: Body, gate: Gate | None = None) -> None:
         self.name: str = run["metadata"]["name"]
         self.namespace: str = run["metadata"]["namespace"]
         self.location = f"kubedag status {self.name} -n {self.namespace}"
         self._kube = kube
         self._run = run
-        self._reader: RemoteReader | None = None
+        self._reader = RemoteReader(kube, run, gate)
 
     @property
     def identity(self) -> Identity:
@@ -54,7 +55,6 @@ class ClusterRun:
         await self._kube.fetch("DELETE", path("dagruns", self.namespace, self.name))
 
     def reader(self) -> RemoteReader:
-        self._reader = self._reader or RemoteReader(self._kube, self._run)
         return self._reader
 
     async def statuses(self) -> AsyncIterator[RunStatus]:

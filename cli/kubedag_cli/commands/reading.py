@@ -133,3 +133,19 @@ def graph(
     from kubedag_cli.graph import show_graph
 
     show_graph(target, what, "json" if as_json else form.value, dag_id=dag, run=run, local=local)
+
+
+@app.command()
+@targeted
+def ui(
+    target: Target,
+    local: Local = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, metavar="N", help="Default: 8642, or a free one if that is in use.")
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the link.")] = False,
+) -> None:
+    """Open the web UI, with your own rights."""
+    from kubedag_cli.ui.command import serve
+
+    finish(serve(target, local=local, port=port, browser=not no_browser))

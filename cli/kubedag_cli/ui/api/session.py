@@ -1,0 +1,14 @@
+"""Whom and what the page is for."""
+
+from aiohttp import web
+
+from kubedag.version import __version__
+from kubedag_cli.ui.source import source_of
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/api/session")
+async def session(request: web.Request) -> web.Response:
+    source = source_of(request)
+    return web.json_response({"local": source.local, "version": __version__, **await source.session()})

@@ -1,0 +1,45 @@
+"""A cluster, as one user may see it."""
+
+from kubedag_cli.cluster import lookup
+from kubedag_cli.cluster.connection import is_name
+from kubedag_cli.cluster.gate import Gate
+from kubedag_cli.cluster.runs import ClusterRun
+from kubedag_cli.ui.source import Missing
+from kubedag_controller.cluster import labels
+from kubedag_controller.cluster.api import Body, Kube, path
+from kubedag_controller.resources.dag import DagSpec
+
+# The page says so at once if the controller is away, and asks again.
+_PATIENCE = 2
+
+
+class ClusterSource:
+    local = False
+
+    def __init__(self, kube: Kube, title: str) -> None:
+        self.kube = kube
+        self._title = title
+        self._gates: dict[str, Gate] = {}
+
+    async def session(self) -> dict[str, object]:
+        return {"title": self._title, "namespace": self.kube.namespace, "namespaces": [self.kube.namespace]}
+
+    def gate(self, namespace: str) -> Gate:
+        """One for all requests, so that they share its token."""
+        if namespace not in self._gates:
+            self._gates[namespace] = Gate(self.kube, namespace, labels.READER_ACCOUNT, patience=_PATIENCE)
+        return self._gates[namespace]
+
+    async def run(self, namespace: str, name: str) -> ClusterRun:
+        return ClusterRun(self.kube, await self._get("dagruns", "run", namespace, name), self.gate(namespace))
+
+    async def dag(self, namespace: str, name: str) -> Body:
+        return await self._get("dags", "DAG", namespace, name)
+
+    async def spec(self, namespace: str, dag: str) -> DagSpec:
+        return lookup.spec_of(await self.dag(namespace, dag))
+
+    async def _get(self, plural: str, noun: str, namespace: str, name: str) -> Body:
+        if is_name(name) and (body := await self.kube.find(path(plural, namespace, name))):
+            return body
+        raise Missing(f"there is no {noun} {name!r} in namespace {namespace}")

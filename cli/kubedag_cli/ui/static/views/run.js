@@ -1,0 +1,42 @@
+// A run's page: its head, and a tab for each view of it.
+import { html } from "../vendor/preact.js";
+import { useApi } from "../lib/api.js";
+import { dagLink, href, runLink, useTitle } from "../lib/router.js";
+import { lazy } from "../components/lazy.js";
+import { Empty, Loaded } from "../components/notices.js";
+import { Facts, PageHead, Tabs } from "../components/page.js";
+import { StateBadge } from "../components/state.js";
+import { Duration, Time } from "../components/time.js";
+
+// Each view gets `{namespace, run, query}`, and only for a run that has started. `run` is what useRun gives.
+const TABS = [
+  { id: "", title: "Overview", view: lazy(() => import("./overview.js"), "Overview") },
+];
+
+/** `run.run` is its name, and `run.live` says that it has not ended. One that has can still be retried from elsewhere. */
+export const useRun = (namespace, name) => useApi([namespace, "runs", name], {}, { every: (run) => (run.live ? 1000 : 5000) });
+
+export const dagCrumbs = (namespace, run) => [["DAGs", href([namespace])], [run.dag, dagLink(namespace, run.dag)]];
+
+export function RunPage({ namespace, name, tab, query }) {
+  useTitle(name);
+  const View = TABS.find((each) => each.id === tab)?.view;
+  const content = (run) => {
+    if (!View) return html`<${Empty} title="Not found">A run has no such view.<//>`;
+    if (!run.started) return html`<${Empty} title=${run.live ? "Not started yet" : "It never started"}>${run.message}<//>`;
+    return html`<${View} namespace=${namespace} run=${run} query=${query} />`;
+  };
+  return html`<${Loaded} reply=${useRun(namespace, name)}>${(run) => html`
+    <${PageHead} crumbs=${dagCrumbs(namespace, run)} title=${run.run} badge=${html`<${StateBadge} state=${run.state} />`} />
+    <${Facts} facts=${[
+      ["Logical date", run.logical_date && html`<${Time} at=${run.logical_date} />`],
+      ["Started", run.started && html`<${Time} at=${run.started} />`],
+      ["Duration", run.started && (run.live || run.ended) && html`<${Duration} from=${run.started} to=${run.ended} />`],
+      ["Instances done", run.progress],
+      ["Started by", run.created_by],
+      ["Run id", run.run_id !== run.run && run.run_id],
+    ]} />
+    <${Tabs} current=${tab} tabs=${TABS.map((each) => ({ ...each, href: runLink(namespace, name, each.id) }))} />
+    ${content(run)}
+  `}<//>`;
+}

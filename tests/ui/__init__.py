@@ -1,0 +1,1 @@
+"""A package, so that the browser, which occupies the event loop, is closed before other tests run."""

@@ -42,6 +42,9 @@ images: ## Build both images with Docker; PACKAGES="..." adds Python packages to
 push: ## Build both images and push them to REGISTRY=registry.example.com/team
 	@scripts/images push
 
+dist: ## Build the wheel, the sdist and the chart package in dist/
+	@scripts/venv uv && scripts/dist build
+
 generate: .venv/.base ## Rewrite what follows from the code: crds/, docs/reference/ and the chart's version
 	@.venv/bin/python -m generate
 

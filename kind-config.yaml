@@ -9,3 +9,9 @@ kubeadmConfigPatches:
   - |
     kind: KubeletConfiguration
     maxPods: 250
+  # With leader election, these two exit whenever the API server is away, and then wait out a back-off.
+  - |
+    apiVersion: kubeadm.k8s.io/v1beta3
+    kind: ClusterConfiguration
+    controllerManager: {extraArgs: {leader-elect: "false"}}
+    scheduler: {extraArgs: {leader-elect: "false"}}

@@ -11,6 +11,7 @@ unset PYTHONDONTWRITEBYTECODE
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$*"; exit 1; }
 have() { command -v "$1" >/dev/null; }
+kubedag_version() { sed -n 's/^__version__ = "\(.*\)"/\1/p' "$root/sdk/kubedag/version.py"; }
 make_scratch() { scratch=$(mktemp -d); trap 'rm -rf "$scratch"' EXIT; }
 
 apt_install() { # PACKAGE...

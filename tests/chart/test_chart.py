@@ -78,10 +78,12 @@ def test_lint() -> None:
     assert "0 chart(s) failed" in helm("lint", "--strict", "--kube-version", "1.29.0", CHART)
 
 
-def test_a_packaged_chart_carries_the_crds_and_keeps_them(tmp_path: Path) -> None:
-    helm("package", CHART, "--destination", tmp_path)
+def test_a_packaged_chart_carries_the_crds_and_keeps_them(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("REGISTRY", "registry.example.com:5000/team")
+    subprocess.run([ROOT / "scripts/dist", "chart", tmp_path], check=True)
     [package] = tmp_path.iterdir()
-    crds = of_kind(render(package), "CustomResourceDefinition")
+    manifests = render(package)
+    crds = of_kind(manifests, "CustomResourceDefinition")
     sources = [yaml.safe_load(path.read_text()) for path in (ROOT / "crds").glob("*.yaml")]
 
     assert sources
@@ -89,6 +91,7 @@ def test_a_packaged_chart_carries_the_crds_and_keeps_them(tmp_path: Path) -> Non
         crd["metadata"]["name"]: crd["spec"] for crd in sources
     }
     assert {crd["metadata"]["annotations"]["helm.sh/resource-policy"] for crd in crds} == {"keep"}
+    assert config(manifests)["taskDefaults"]["image"] == f"registry.example.com:5000/team/kubedag-runner:{__version__}"
 
 
 def test_crds_can_be_left_out() -> None:

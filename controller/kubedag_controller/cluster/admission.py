@@ -139,6 +139,7 @@ class Admission:
             run_id=self.record["run_id"],
             run_type=self.record["run_type"],
             conf=self.request.conf,
+            is_trial=labels.is_private_copy(dag),
             events=catalog.assets.get(numbers),
             **header_dates(spec, self.request, self._created),
         )

@@ -60,7 +60,7 @@ class Deployed:
     @classmethod
     def read(cls, body: Body, reporter: Reporter) -> Self:
         name, written = body["metadata"]["name"], body["spec"]
-        is_copy = bool(body["metadata"].get("generateName")) and labels.DAG in body["metadata"].get("labels", {})
+        is_copy = labels.is_private_copy(body["metadata"])
         dag = cls(_version(body), reporter, len(written["tasks"]), written.get("dagId", name), is_copy)
         try:
             with reading_user_input():

@@ -1,6 +1,6 @@
 """The labels, annotations and token audiences that kubedag's parts recognise each other by."""
 
-from typing import Final
+from typing import Any, Final
 
 DAG: Final = "kubedag.io/dag"
 RUN: Final = "kubedag.io/run"
@@ -32,3 +32,8 @@ WRITER_ACCOUNT: Final = "kubedag-writer"
 """The same, for uploading code and for the Variables that tasks have set."""
 CONTROLLER: Final = "kubedag.io/controller"
 """An annotation on those accounts: the controller's Service, as NAMESPACE/NAME or NAMESPACE/https:NAME."""
+
+
+def is_private_copy(metadata: dict[str, Any]) -> bool:
+    """Whether a DAG was made for one `kubedag run --cluster`."""
+    return bool(metadata.get("generateName")) and DAG in metadata.get("labels", {})

@@ -12,6 +12,7 @@ from kubedag_controller.engine.graph import PRODUCERS, SETUPS, UPSTREAM, Graph, 
 from kubedag_controller.engine.instance import FINAL, Attempt, Index, Instance, State
 from kubedag_controller.engine.lateness import Alarm, Lateness
 from kubedag_controller.engine.mapping import Widths, is_known_from_start
+from kubedag_controller.engine.news import AttemptNews, EmptySuccess, News, RunNews, stopping
 from kubedag_controller.engine.retries import forgives_disruption, retry_delay
 from kubedag_controller.engine.table import Table
 from kubedag_controller.engine.trigger_rules import RUN, WAIT, verdict
@@ -60,6 +61,8 @@ class Engine:
         """Each success that has updated assets. It only grows."""
         self.earlier: dict[tuple[str, Index], list[Attempt]] = {}
         """The attempts of instances whose expansion was undone, for those that take their place."""
+        self.news: list[News] = []
+        """Whoever carries the run out empties this."""
         self._left_out = left_out
         self._effects = Effects()
         self._empty()
@@ -176,11 +179,13 @@ class Engine:
         try_number = instance.tries + (not same_try)
         instance.attempts.append(Attempt(self.attempts_made, try_number, fact.worker, queued, launched, fact.at))
         self.running[self.attempts_made] = instance
+        self.news.append(AttemptNews("resumed" if same_try else "started", fact.at, instance, instance.attempts[-1]))
         self._move(instance, State.RUNNING)
 
     def _end(self, instance: Instance, result: Result, now: float) -> None:
         attempt = instance.attempts[-1]
         attempt.ended, attempt.result = now, result
+        self.news.append(AttemptNews("ended", now, instance, attempt))
         match result["outcome"]:
             case "success" if instance.is_placeholder:
                 self._expand(instance, result.get("size", 0))
@@ -235,22 +240,23 @@ class Engine:
                 self._move(instance, State.QUEUED)
 
     def _settle(self, now: float) -> Effects:
-        self._judge_stale()
+        self._judge_stale(now)
         if self.graph.spec.fail_fast and len(self.failures) > self.known_failures and not self.stopping:
             self.cut_short(f"{self.failures[-1].title} failed", now, keep_teardowns=True, running=State.FAILED)
-            self._judge_stale()
+            self._judge_stale(now)
         if self.table.open == 0 and self.success is None:
             self._conclude()
         while self._open_callbacks and self._open_callbacks[0].state in FINAL:
             self._open_callbacks.popleft()
         if self.success is not None and not self._open_callbacks and self.ended is None:
             self.ended = now
+            self.news.append(RunNews("ended", now))
         effects, self._effects = self._effects, Effects()
         for instance in effects.queued:
             instance.queued = now
         return effects
 
-    def _judge_stale(self) -> None:
+    def _judge_stale(self, now: float) -> None:
         for instance in self.table.stale():
             if instance.node.id in self._left_out:
                 self._move(instance, State.SKIPPED)
@@ -258,6 +264,8 @@ class Engine:
                 self._judge_placeholder(instance)
             elif (state := self._verdict(instance)) is not WAIT and not (state is RUN and instance.node in self.held):
                 self._move(instance, State.SUCCESS if state is RUN and instance.node.spec.empty else state)
+                if instance.state is State.SUCCESS:
+                    self.news.append(EmptySuccess(now, instance))
 
     def _verdict(self, instance: Instance) -> State:
         node, index = instance.node, instance.index
@@ -327,6 +335,7 @@ class Engine:
 
     def stop(self, instance: Instance, reason: str, now: float) -> None:
         """End whatever it is running or waiting for. The caller gives it a new state."""
+        self.news += stopping(instance, reason, now)
         instance.due = None
         if instance.state is State.RUNNING:
             attempt = instance.attempts[-1]

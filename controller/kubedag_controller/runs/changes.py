@@ -2,6 +2,7 @@
 
 from kubedag_controller.engine import repair
 from kubedag_controller.engine.instance import State
+from kubedag_controller.engine.news import RunNews
 from kubedag_controller.engine.upgrade import carry_over
 from kubedag_controller.resources.action import Cancel, Clear, Mark, Retry
 from kubedag_controller.resources.dag import DagSpec
@@ -18,7 +19,7 @@ def apply(run: Run, key: str, change: Change, now: float, *, latest: DagSpec | N
     """
     if key in run.changes:
         return run
-    had_ended = run.engine.ended is not None
+    had_ended, reopened = run.engine.ended is not None, run.reopened
     match change:
         case Cancel():
             repair.cancel(run.engine, now)
@@ -31,7 +32,9 @@ def apply(run: Run, key: str, change: Change, now: float, *, latest: DagSpec | N
             run, count = _clear(run, change, now, latest)
             said = f"{_instances(count)} cleared"
     run.changes[key] = said
-    run.has_turn &= not had_ended
+    if had_ended:
+        run.has_turn, run.reopened = False, reopened + 1
+        run.engine.news.insert(0, RunNews("reopened", now))
     return run
 
 

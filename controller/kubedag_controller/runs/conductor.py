@@ -53,6 +53,7 @@ class Conductor:
         self.term = term
         self.forgotten: list[Callable[[str], None]] = []
         """Told a run's UID whenever what they remember of it may no longer hold."""
+        self.on_open: Callable[[LiveRun], None] = lambda live: None
         self._background = background
         self._dispatcher = dispatcher
         self._recheck: asyncio.TimerHandle | None = None
@@ -71,6 +72,7 @@ class Conductor:
             existing=run.journal_keys,
         )
         live = self.runs[run.header.uid] = LiveRun(run, journal)
+        self.on_open(live)
         engine = live.engine
         live.main_wait = partial(main_wait, live, self._dispatcher)
         self.forget(run.header.uid)
@@ -145,6 +147,7 @@ class Conductor:
         for worker in list(live.workers.values()):
             self._dismiss(worker)
         live.over.set()
+        live.on_news()
         live.changed.set()
         if live.timer:
             live.timer.cancel()

@@ -75,6 +75,8 @@ class LiveRun:
         self.held_back: dict[Node, str] = {}
         """Why each task waits for the previous run."""
         self.main_wait: Callable[[], str | None] = lambda: None
+        self.on_news: Callable[[], None] = run.engine.news.clear
+        """Called once the journal has been given whatever caused the engine's news, and once when it is over."""
         self.timer: asyncio.TimerHandle | None = None
         self.false_starts: dict[Instance, int] = {}
         """How often a worker was lost before it asked for this instance."""
@@ -93,6 +95,7 @@ class LiveRun:
             self._results_at[self.engine.running[fact.attempt].node] = self.journal.position + 1
         effects = self.engine.apply(fact)
         self.journal.append(to_record(fact))
+        self.on_news()
         self.changed.set()
         if isinstance(fact, Ended) and "awaits" in fact.result:
             self.stirred.set()
@@ -101,6 +104,7 @@ class LiveRun:
     def repaired(self) -> None:
         """Its engine was changed by hand."""
         self.journal.checkpoint()
+        self.on_news()
         self._results_at = dict.fromkeys(self.engine.graph.ordered, self.journal.position)
         self.changed.set()
         self.stirred.set()

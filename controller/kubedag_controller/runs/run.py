@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypedDict
+from typing import Any, NotRequired, Self, TypedDict
 
 from kubedag.names import slug
 from kubedag.wire import AssetEvent, RunInfo, RunType
@@ -11,6 +11,7 @@ from kubedag_controller.engine.engine import Engine
 from kubedag_controller.engine.facts import from_record
 from kubedag_controller.engine.graph import Graph
 from kubedag_controller.engine.instance import Attempt, Instance
+from kubedag_controller.engine.news import RunNews
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.pod import PodOptions
@@ -41,6 +42,8 @@ class Header:
     events: list[AssetEvent] = field(default_factory=list)
     first_uid: str | None = None
     """Set once it has been restored. Its journal moves to the new UID, and its values and logs stay under this."""
+    is_trial: bool = False
+    """It runs a private copy of the DAG, for `kubedag run --cluster`."""
 
     @property
     def lasting_id(self) -> str:
@@ -52,6 +55,7 @@ class _Saved(TypedDict):
     params: dict[str, Any]
     changes: dict[str, str]
     has_turn: bool
+    reopened: NotRequired[int]
     started: float
 
 
@@ -85,6 +89,8 @@ class Run:
         """What each action has done to it, by the action's UID."""
         self.has_turn = True
         """False while maxActiveRuns holds back a run that was cleared after its end, or was late before its start."""
+        self.reopened = 0
+        """How often it has gone on after its end."""
         self.journal_keys: list[str] = []
         """The objects that its journal had when it was loaded."""
 
@@ -96,6 +102,7 @@ class Run:
     @classmethod
     def begin(cls, header: Header, spec: DagSpec, now: float) -> Self:
         run = cls.prepare(header, spec, now)
+        run.engine.news.append(RunNews("began", now))
         run.engine.begin()
         return run
 
@@ -126,9 +133,11 @@ class Run:
             raise ValueError(f"it has no task {header.only_task}")
         run = cls(header, spec, params=saved["params"], started=saved["started"])
         run.changes, run.has_turn = saved["changes"], saved["has_turn"]
+        run.reopened = saved.get("reopened", 0)
         snapshot.restore(run.engine, saved["state"])
         for record in records:
             run.engine.apply(from_record(record))
+        run.engine.news.clear()
         return run
 
     def restore_as(self, uid: str) -> None:
@@ -141,6 +150,7 @@ class Run:
             "params": self.engine.params,
             "changes": dict(self.changes),
             "has_turn": self.has_turn,
+            **({"reopened": self.reopened} if self.reopened else {}),
             "started": self.engine.started,
             "state": snapshot.dump(self.engine),
         }

@@ -32,9 +32,9 @@ def chromium():
 
 
 @contextlib.contextmanager
-def serving(*flags, env=None):
+def serving(*flags, env=None, program=KUBEDAG):
     """Gives the link that lets a browser in."""
-    command = [KUBEDAG, "ui", "--no-browser", "--port=0", *flags]
+    command = [program, "ui", "--no-browser", "--port=0", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
         try:
             yield server.stdout.readline().strip()

@@ -58,7 +58,7 @@ def test_variables_keep_the_text_that_was_written(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.json", '{"a": "canary",\n}', r"a.json:2: this is not valid JSON"),
+        ("a.json", '{"a": "canary",\nb}', r"a.json:2: this is not valid JSON"),
         ("a.json", '{"a": "canary", "a": "b"}', "'a' is given twice"),
         ("a.json", '["canary"]', "must be a mapping"),
         ("a.yaml", "a: b\nc: canary: d\n", "a.yaml:2: this is not valid YAML"),

@@ -18,6 +18,10 @@ retention:
   runs: 100
   age: 30d
 
+ui:
+  # Where people open the UI, for `ti.log_url` and the link in alert mails. Empty means where `kubedag ui` serves.
+  url: ""
+
 # Where `make push` put the two images. The default names are those that `make kind` loads.
 image:
   registry: localhost

@@ -116,6 +116,9 @@ class AttemptChannel:
     def push(self, key: str, value: Stored) -> None:
         self._tell({"key": key, "value": value})
 
+    def rendered(self, fields: dict[str, str]) -> None:
+        self._tell({"rendered": fields})
+
     def limit(self, seconds: float | None) -> None:
         self._tell({"limit": seconds})
 

@@ -157,7 +157,9 @@ class Supervisor:
                 self._take(json.loads(line))
 
     def _take(self, message: Message) -> None:
-        if self._stopped:
+        if "rendered" in message:
+            self._log.keep_fields(message["rendered"])
+        elif self._stopped:
             if "result" in message and message["result"]["outcome"] != "interrupted":
                 # A task that catches the signal and returns may have done only part of its work.
                 message = {"result": {"outcome": "interrupted", "error": INTERRUPTED}}

@@ -53,6 +53,9 @@ class Channel(Objects, Written, Protocol):
     def push(self, key: str, value: Stored) -> None:
         """Add an XCom to the attempt's result. It is kept however the attempt ends."""
 
+    def rendered(self, fields: dict[str, str]) -> None:
+        """Keep the rendered template fields, however the attempt ends."""
+
     def limit(self, seconds: float | None) -> None:
         """Have the attempt killed unless this is called again within that time, or a little more. None lifts it."""
 

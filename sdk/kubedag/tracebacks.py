@@ -1,8 +1,12 @@
 """Errors as their authors want to read them: from their own code down, without kubedag's frames."""
 
+import os
+import re
 import sysconfig
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from kubedag.masking import redact
 
@@ -32,6 +36,17 @@ def format_traceback(error: BaseException) -> str:
     text: str = redact("".join(whole.format()))
     half = _TRACEBACK_LIMIT // 2
     return text if len(text) <= _TRACEBACK_LIMIT else f"{text[:half]}\n[...]\n{text[-half:]}"
+
+
+def origin_of(text: str, code: Mapping[str, Any]) -> str | None:
+    """The last frame of a traceback that is in the files of a spec's `code`, as FILE:LINE."""
+    if "folder" not in code:
+        return None
+    root = Path(code["folder"]).resolve()
+    for name, line in reversed(re.findall(r'^[ |]*File "(/[^"\n\0]{1,1000})", line (\d{1,9})', text, re.MULTILINE)):
+        if "/site-packages/" not in name and (file := Path(os.path.realpath(name))).is_relative_to(root):
+            return f"{file.relative_to(root)}:{line}"
+    return None
 
 
 def _is_plumbing(file: str) -> bool:

@@ -14,6 +14,8 @@ SMALL_READ: Final = 64 * 1024
 MAX_REQUEST: Final = 16 * 2**20
 MAX_OBJECT: Final = 5 * 2**30
 """What S3 takes in one PUT."""
+MAX_PREVIEW: Final = 2**19
+"""Bytes of JSON in a value's preview."""
 MAX_EVENT_EXTRA: Final = 4096
 """Bytes of JSON in an asset event's `extra`."""
 MAX_POD: Final = 2**20
@@ -23,6 +25,10 @@ TASK_CONTAINER: Final = "task"
 RUNNER_OPTIONS: Final = ("image", "env", "imagePullSecrets")
 """Those of a container task's Pod options that also hold for a runner that works for it."""
 XCOM_FILE: Final = "/airflow/xcom/return.json"
+RENDERED: Final = "log/rendered"
+"""Under an attempt's prefix, its rendered fields if they are not in its result."""
+UI_URL: Final = "http://127.0.0.1:8642/"
+"""Where `kubedag ui` serves by default."""
 LOG_HEADING: Final = b"kubedag: the log of "
 """In a reused Pod's output, this and an attempt's prefix are the line that its log starts after."""
 NO_COPYING: Final = {"x-amz-copy-source-if-match": '"nothing"'}
@@ -53,6 +59,10 @@ class Stored(TypedDict):
     """The object holds this many items, each of which can be read alone."""
     backend: NotRequired[str]
     """The producer's custom XCom backend."""
+    preview: NotRequired[str]
+    """Beside `text`: a `Preview` as JSON, unless anyone can make that from the value."""
+    preview_size: NotRequired[int]
+    """The object goes on after `size` with a preview of this many bytes."""
     parts: NotRequired[dict[str, "Stored"]]
     """Copies of the parts of a large result that are expanded over, by `length_name`. Each is an object."""
 
@@ -149,6 +159,8 @@ class RunInfo(TypedDict):
     """When the run of the next tick is due, if there is one."""
     events: NotRequired[list[AssetEvent]]
     """Those that started it, oldest first."""
+    link: NotRequired[str]
+    """Its page in the UI."""
     conf: dict[str, Any]
     spec: dict[str, Any]
     """The DAG resource's spec without fields at their defaults: only `code` for a DAG written in Python.
@@ -178,6 +190,8 @@ class Assignment(TypedDict):
     """The attempt writes objects only under this."""
     inline_limit: int
     """The most bytes that one value or the log may take in the result; more goes to the bucket."""
+    crowded: NotRequired[bool]
+    """The run holds so many rendered fields that a quick success should keep none, and others use the bucket."""
     measure: list[tuple[Subscripts, bool]]
     """Outputs that are expanded over, whose lengths the result must give, and whether each may be absent."""
     inputs: dict[str, dict[str, Stored]]
@@ -260,6 +274,10 @@ class Result(TypedDict):
     """One line that says why the attempt did not succeed."""
     traceback: NotRequired[str]
     """From the user's code down."""
+    origin: NotRequired[str]
+    """The traceback's last frame in the DAG's own code, as FILE:LINE with the file relative to the code's folder."""
+    rendered: NotRequired[str]
+    """The rendered template fields, as a JSON object of texts."""
     died: NotRequired[bool]
     """The task's process ended without a word, so its callbacks have not run."""
     log: NotRequired[str]

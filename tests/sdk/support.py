@@ -37,6 +37,7 @@ class Recorder:
         self.trigger_reply = {"outcome": "started"}
         self.cache = {}
         self.written = {}
+        self.fields = {}
 
     def hold(self, task, value, index=(), key="return_value"):
         stored = encode(value, objects=self, label=key, inline_limit=1000)
@@ -90,6 +91,9 @@ class Recorder:
     def push(self, key, value):
         self.stored[key] = value
         self.pushed[key] = decode(value, self)
+
+    def rendered(self, fields):
+        self.fields = fields
 
     def limit(self, seconds):
         pass

@@ -90,7 +90,7 @@ def test_what_a_task_asks_of_its_context():
             "label": context["task"].label,
             "states": ti.get_task_states(task_ids=["give", "breaks"], **run)[ti.run_id],
             "counts": [ti.get_ti_count(states=["success"], **run), ti.get_ti_count(task_group_id="g", **run)],
-            "links": [each.log_url for each in dag_run.get_task_instances(state="failed")],
+            "links": [each.log_url.partition("/tasks/")[2] for each in dag_run.get_task_instances(state="failed")],
         }
 
     with DAG("d") as dag:
@@ -102,7 +102,7 @@ def test_what_a_task_asks_of_its_context():
         "label": "look",
         "states": {"give_0": "success", "give_1": "success", "breaks": "failed"},
         "counts": [2, 1],
-        "links": [""],
+        "links": ["breaks?try=1"],
     }
 
 

@@ -4,11 +4,14 @@ import json
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from kubedag.wire import Stored
 from kubedag_cli.cluster.gate import Gate
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube
-from kubedag_controller.runs.reader import InstanceView, LogPage, Outline, Selection
-from kubedag_controller.server.user_api import COMPLETE_HEADER, MAX_READ, OFFSET_HEADER
+from kubedag_controller.runs.details import Details, RowPage
+from kubedag_controller.runs.logs import LogSpan
+from kubedag_controller.runs.reader import InstanceView, LogPage, Outline, Selection, Which
+from kubedag_controller.server.user_api import COMPLETE_HEADER, MAX_READ, OFFSET_HEADER, SPAN_HEADER
 
 
 class RemoteReader:
@@ -38,6 +41,30 @@ class RemoteReader:
         return b"".join(
             [(await self._get("object", name=name, offset=at, size=min(MAX_READ, end - at)))[0] for at in starts]
         )
+
+    async def rows(self, task: str, index: list[int], *, state: str, search: str, offset: int) -> RowPage:
+        data, _ = await self._get("rows", task=task, index=index, state=state, search=search, offset=offset)
+        page: RowPage = json.loads(data)
+        return page
+
+    async def details(self, which: Which) -> Details:
+        found: Details = json.loads((await self._about("details", which))[0])
+        return found
+
+    async def log_span(self, which: Which, *, after: str | None = None, before: str | None = None) -> LogSpan:
+        data, headers = await self._about("log-span", which, after=after, before=before)
+        return LogSpan(data, *json.loads(headers[SPAN_HEADER]))
+
+    async def rendered(self, which: Which) -> dict[str, str]:
+        fields: dict[str, str] = json.loads((await self._about("rendered", which))[0])
+        return fields
+
+    async def value(self, which: Which, position: int) -> tuple[str, Stored]:
+        key, stored = json.loads((await self._about("value", which, position=position))[0])
+        return key, stored
+
+    async def _about(self, call: str, which: Which, **given: Any) -> tuple[bytes, Mapping[str, str]]:
+        return await self._get(call, **{name.removesuffix("_number"): value for name, value in which.items()}, **given)
 
     async def _get(self, call: str, **given: Any) -> tuple[bytes, Mapping[str, str]]:
         query = {key: json.dumps(v) if isinstance(v, list) else v for key, v in given.items() if v is not None}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from kubedag.wire import UI_URL
 from kubedag_controller.resources.base import Duration, JsonObject, Model
 from kubedag_controller.resources.pod import PodOptions
 
@@ -41,6 +42,8 @@ class Config(Model):
     max_pods: int = Field(500, ge=1)
     start_grace: StartGrace = StartGrace()
     log_level: str = "info"
+    ui_url: str = UI_URL
+    """Where people open the UI, for the links that tasks give out."""
     retention: RetentionConfig = RetentionConfig()
     store: StoreConfig
     task_defaults: PodOptions

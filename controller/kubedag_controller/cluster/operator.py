@@ -146,7 +146,9 @@ class Operator:
         auth = Authenticator(self._kube, self._pods, self._config.namespaces)
         bundles = BundleApi(self._store, auth.writer)
         settings = SettingsApi(self._variables, self._config.env_from, auth.writer)
-        runners = RunnerApi(self._conductor, auth.worker, self._neighbours, self._cache, self._variables)
+        runners = RunnerApi(
+            self._conductor, auth.worker, self._neighbours, self._cache, self._variables, self._config.ui_url
+        )
 
         async def alive(_: web.Request) -> web.Response:
             return web.Response(text="ok")

@@ -94,6 +94,11 @@ class Instance:
         return self.attempts[self.cleared - 1].try_number if self.cleared else 0
 
     @property
+    def last_try(self) -> list[Attempt]:
+        """Its attempts, unless the instance has been cleared since."""
+        return [each for each in self.attempts[self.cleared :] if each.try_number == self.tries]
+
+    @property
     def result(self) -> Result | None:
         return self.attempts[-1].result if len(self.attempts) > self.cleared else None
 

@@ -30,6 +30,8 @@ def assignment_for(live: LiveRun, instance: Instance) -> Assignment:
     }
     if node.spec.reuse_pods:
         assignment["reuse"] = True
+    if live.is_crowded:
+        assignment["crowded"] = True
     if instance.tries_before:
         assignment["tries_before"] = instance.tries_before
     if instance.callback:

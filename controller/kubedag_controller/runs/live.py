@@ -24,6 +24,7 @@ INLINE_LIMIT: Final = 4096
 # What rides in results stays in memory for as long as the run does. Past the budget, nearly all goes to the bucket.
 INLINE_BUDGET: Final = 64 * 2**20
 INLINE_LIMIT_PAST_BUDGET: Final = 128
+RENDERED_BUDGET: Final = 8 * 2**20
 
 
 @dataclass(eq=False)
@@ -81,9 +82,14 @@ class LiveRun:
         self.false_starts: dict[Instance, int] = {}
         """How often a worker was lost before it asked for this instance."""
         self._results_at: dict[Node, int] = {}
-        self._inline_bytes = sum(
-            _inline_size(attempt.result) for each in run.engine.table for attempt in each.attempts if attempt.result
-        )
+        results = [attempt.result for each in run.engine.table for attempt in each.attempts if attempt.result]
+        self._inline_bytes = sum(map(_inline_size, results))
+        self._rendered_bytes = sum(len(result.get("rendered", "")) for result in results)
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether its results have no room for more rendered fields."""
+        return self._rendered_bytes >= RENDERED_BUDGET
 
     @property
     def inline_limit(self) -> int:
@@ -92,6 +98,7 @@ class LiveRun:
     def apply(self, fact: Fact) -> Effects:
         if isinstance(fact, Ended):
             self._inline_bytes += _inline_size(fact.result)
+            self._rendered_bytes += len(fact.result.get("rendered", ""))
             self._results_at[self.engine.running[fact.attempt].node] = self.journal.position + 1
         effects = self.engine.apply(fact)
         self.journal.append(to_record(fact))
@@ -139,5 +146,5 @@ class LiveRun:
 
 
 def _inline_size(result: Result) -> int:
-    values = sum(len(stored.get("text", "")) for stored in result.get("xcom", {}).values())
+    values = sum(len(each.get("text", "")) + len(each.get("preview", "")) for each in result.get("xcom", {}).values())
     return values + len(result.get("log", "")) + len(result.get("traceback", ""))

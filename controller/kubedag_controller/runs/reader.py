@@ -1,22 +1,23 @@
 """What people read of a run: its outline, instances, logs and XCom objects."""
 
+import contextlib
 import heapq
+import json
 import re
-import time
 from collections.abc import AsyncIterator, Callable
-from typing import Final, NamedTuple, Protocol, TypedDict, Unpack
+from typing import Final, Protocol, TypedDict, Unpack
 
-from kubedag.wire import Stored
+from kubedag.wire import MAX_PREVIEW, RENDERED, Stored
 from kubedag_controller.engine.graph import Graph
 from kubedag_controller.engine.instance import Attempt, Instance, State
+from kubedag_controller.runs import details
+from kubedag_controller.runs.details import Details, RowPage
+from kubedag_controller.runs.logs import LogPage as LogPage
+from kubedag_controller.runs.logs import Logs, LogSpan
 from kubedag_controller.runs.run import Run, attempt_folder
 from kubedag_controller.store import NotFound, Store
 
 MAX_PAGE: Final = 2000
-LOG_PAGE_BYTES: Final = 4 * 2**20
-LOG_PAGE_CHUNKS: Final = 64
-# A runner that is told to stop stores the end of its log after its attempt has been given up.
-LATE_LOG_SECONDS: Final = 5
 
 _OBJECT: Final = re.compile(r"attempts/\d{1,18}-[a-z0-9-]{0,40}/(xcom|log)/\w[\w.-]{0,199}", re.ASCII)
 _NOTABLE: Final = {
@@ -104,12 +105,14 @@ class Selection(TypedDict, total=False):
     """At most this many of each task, preferring failed and active ones."""
 
 
-class LogPage(NamedTuple):
-    data: bytes
-    offset: int
-    """Where to go on. Offsets count stored chunks, since a store's listing gives no sizes."""
-    complete: bool
-    """Nothing follows, now or later."""
+class Which(TypedDict):
+    """One try of one instance."""
+
+    task: str
+    index: list[int]
+    callback: int
+    try_number: int | None
+    """None is the last."""
 
 
 class Reader(Protocol):
@@ -123,6 +126,20 @@ class Reader(Protocol):
         """Part of an attempt's log; none if no more is stored yet. A negative offset counts from the end."""
 
     async def read(self, name: str, offset: int, size: int) -> bytes: ...
+
+    async def rows(self, task: str, index: list[int], *, state: str, search: str, offset: int) -> RowPage:
+        """A page of a task's instances under an index. `search` is part of a label, or a whole index."""
+
+    async def details(self, which: Which) -> Details: ...
+
+    async def log_span(self, which: Which, *, after: str | None = None, before: str | None = None) -> LogSpan:
+        """What lies next to a mark of an earlier span. With neither, the end."""
+
+    async def rendered(self, which: Which) -> dict[str, str]:
+        """The template fields, if any were kept."""
+
+    async def value(self, which: Which, position: int) -> tuple[str, Stored]:
+        """An XCom and its key, by its place among the keys of `details`."""
 
 
 def outline_of(graph: Graph) -> Outline:
@@ -153,7 +170,7 @@ class RunReader:
         self._run = run
         self._store = store
         self._why_waiting = why_waiting
-        self._is_stopping = is_stopping
+        self._logs = Logs(run, store, is_stopping)
         self._listed: tuple[Selection, list[Instance]] | None = None
 
     async def outline(self) -> Outline:
@@ -173,25 +190,65 @@ class RunReader:
         instance = self._find(task, index, callback)
         if (found := next((each for each in instance.attempts if each.id == attempt), None)) is None:
             raise NotFound(f"{instance.title} has no attempt {attempt}")
-        return await self._log_page(instance, found, offset)
+        return await self._logs.page(instance, found, offset)
 
     async def log(
         self, task: str, index: list[int], *, callback: int = 0, try_number: int | None = None
     ) -> AsyncIterator[bytes]:
         """The log of all attempts of one try, by default the last, as far as it is stored."""
-        instance = self._find(task, index, callback)
-        attempts = [each for each in instance.attempts if each.try_number == (try_number or instance.tries)]
-        if try_number and not attempts:
-            raise NotFound(f"{instance.title} has no try {try_number}")
+        instance, attempts = self._try(Which(task=task, index=index, callback=callback, try_number=try_number))
         for attempt in attempts:
             page = LogPage(b"", 0, False)
-            while not page.complete and (page := await self._log_page(instance, attempt, page.offset)).data:
+            while not page.complete and (page := await self._logs.page(instance, attempt, page.offset)).data:
                 yield page.data
 
     async def read(self, name: str, offset: int, size: int) -> bytes:
         if not is_object_name(name):
             raise NotFound(name)
         return await self._store.get(self._run.folder + name, offset, size)
+
+    async def rows(self, task: str, index: list[int], *, state: str, search: str, offset: int) -> RowPage:
+        if (node := self._run.engine.graph.nodes.get(task)) is None:
+            raise NotFound(f"the run has no task {task}")
+        return details.rows(self._run.engine, node, tuple(index), state=state, search=search, offset=offset)
+
+    async def details(self, which: Which) -> Details:
+        instance, attempts = self._try(which)
+        return details.details(self._run.engine, instance, attempts, self._why_waiting(instance))
+
+    async def log_span(self, which: Which, *, after: str | None = None, before: str | None = None) -> LogSpan:
+        instance, attempts = self._try(which)
+        return await (
+            self._logs.after(instance, attempts, after) if after else self._logs.before(instance, attempts, before)
+        )
+
+    async def rendered(self, which: Which) -> dict[str, str]:
+        instance, attempts = self._try(which)
+        # A container's attempt has none, and the one before it has.
+        for attempt in attempts[:-4:-1]:
+            with contextlib.suppress(NotFound, ValueError, RecursionError):
+                text = attempt.result and attempt.result.get("rendered")
+                fields = json.loads(
+                    text or await self.read(attempt_folder(instance, attempt) + RENDERED, 0, MAX_PREVIEW)
+                )
+                if isinstance(fields, dict):
+                    return {name: str(value) for name, value in fields.items()}
+        return {}
+
+    async def value(self, which: Which, position: int) -> tuple[str, Stored]:
+        instance, attempts = self._try(which)
+        if position >= len(values := list(details.values_of(attempts).items())):
+            raise NotFound(f"{instance.title} has only {len(values)} XComs")
+        key, stored = values[position]
+        (bare := stored.copy()).pop("parts", None)
+        return key[:1000], bare
+
+    def _try(self, which: Which) -> tuple[Instance, list[Attempt]]:
+        instance, number = self._find(which["task"], which["index"], which["callback"]), which["try_number"]
+        attempts = [each for each in instance.attempts if each.try_number == (number or instance.tries)]
+        if number and not attempts:
+            raise NotFound(f"{instance.title} has no try {number}")
+        return instance, attempts
 
     def _find(self, task: str, index: list[int], callback: int) -> Instance:
         if (instance := self._run.engine.find(task, tuple(index), callback)) is None:
@@ -214,7 +271,7 @@ class RunReader:
 
     def _view(self, instance: Instance) -> InstanceView:
         result = instance.result
-        last_try = [each for each in instance.attempts[instance.cleared :] if each.try_number == instance.tries]
+        last_try = instance.last_try
         return {
             "task": instance.node.id,
             "index": list(instance.index),
@@ -234,24 +291,6 @@ class RunReader:
             "due": instance.due,
             "waiting": self._why_waiting(instance),
         }
-
-    async def _log_page(self, instance: Instance, attempt: Attempt, offset: int) -> LogPage:
-        # Judged before the listing: every chunk of an attempt that has reported is then in it.
-        result = attempt.result or {"outcome": "interrupted"}
-        reported = "log_chunks" in result or "log" in result
-        over = reported or (attempt.ended is not None and time.time() > attempt.ended + LATE_LOG_SECONDS)
-        over = over and not self._is_stopping(attempt.id)
-        folder = f"{self._run.folder}{attempt_folder(instance, attempt)}log/"
-        keys = [] if result.get("log_chunks") == 0 else await self._store.keys(folder)
-        chunks = [(int(name), key) for key in keys if (name := key.removeprefix(folder)).isdecimal()]
-        chunks = chunks[offset:] if offset < 0 else [chunk for chunk in chunks if chunk[0] >= offset]
-        data, offset = bytearray(), max(offset, 0)
-        for count, (number, key) in enumerate(chunks):
-            if len(data) >= LOG_PAGE_BYTES or count == LOG_PAGE_CHUNKS:
-                return LogPage(bytes(data), offset, False)
-            data += await self._store.get(key)
-            offset = number + 1
-        return LogPage(bytes(data) + result.get("log", "").encode(errors="surrogateescape"), offset, over)
 
 
 def _attempt_view(attempt: Attempt) -> AttemptView:

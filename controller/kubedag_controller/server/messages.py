@@ -7,7 +7,7 @@ from typing import Annotated, Any, Final, Literal, Self
 from aiohttp import web
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from kubedag.wire import MAX_EVENT_EXTRA, MAX_OBJECT, MAX_REQUEST, SMALL_READ, Outcome, ValueSource
+from kubedag.wire import MAX_EVENT_EXTRA, MAX_OBJECT, MAX_PREVIEW, MAX_REQUEST, SMALL_READ, Outcome, ValueSource
 from kubedag_controller.resources.problems import Invalid, check_depth
 
 # Far from where Python's JSON gives up, so that whatever is taken can be journalled and read again.
@@ -68,6 +68,8 @@ class StoredValue(Message):
     size: Count = 0
     items: Count = 0
     backend: str = ""
+    preview: str = Field("", max_length=MAX_PREVIEW)
+    preview_size: int = Field(0, ge=0, le=MAX_PREVIEW)
     parts: dict[str, "StoredValue"] = {}
 
 
@@ -119,6 +121,8 @@ class ResultFields(Message):
     cache_key: Digest = ""
     error: str = ""
     traceback: str = ""
+    origin: str = Field("", max_length=1100)
+    rendered: str = Field("", max_length=SMALL_READ)
     died: bool = False
     log: Annotated[str, AfterValidator(_bytes)] = ""
     log_chunks: Count = 0

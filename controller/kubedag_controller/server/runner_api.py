@@ -9,7 +9,7 @@ from typing import Any, Final
 from aiohttp import web
 
 from kubedag.version import __version__
-from kubedag.wire import PROTOCOL, AssetEvent, InstanceState, PastRun, Result, Sighting, TriggerReply, ValuePage
+from kubedag.wire import PROTOCOL, UI_URL, AssetEvent, InstanceState, PastRun, Result, Sighting, TriggerReply, ValuePage
 from kubedag_controller.engine.instance import Instance
 from kubedag_controller.runs.cache import Cache, objects_of
 from kubedag_controller.runs.conductor import Conductor
@@ -30,8 +30,15 @@ _PAGE_BYTES: Final = 2**20
 
 class RunnerApi:
     def __init__(
-        self, conductor: Conductor, identify: Identify, neighbours: Neighbours, cache: Cache, variables: Variables
+        self,
+        conductor: Conductor,
+        identify: Identify,
+        neighbours: Neighbours,
+        cache: Cache,
+        variables: Variables,
+        ui_url: str = UI_URL,
     ) -> None:
+        self._ui_url = ui_url.rstrip("/")
         self._neighbours = neighbours
         self._cache = cache
         self._conductor = conductor
@@ -86,7 +93,11 @@ class RunnerApi:
                 await self._conductor.exchange(worker, report, leaving=True)
                 raise web.HTTPGone(text="this worker is no longer needed")
         assignment = await self._conductor.exchange(worker, report, leaving=message.leaving)
-        return {"assignment": assignment} | ({"run": worker.live.run.info} if assignment and message.need_run else {})
+        if not (assignment and message.need_run):
+            return {"assignment": assignment}
+        run = worker.live.run
+        link = f"{self._ui_url}/#/{run.header.namespace}/runs/{run.header.name}"
+        return {"assignment": assignment, "run": run.info | {"link": link}}
 
     async def _values(self, worker: Worker, body: Any) -> ValuePage:
         query = messages.Values.model_validate(body)

@@ -1,5 +1,6 @@
 """What users call for the things that do not fit in a resource: instances, logs and XComs. It changes nothing."""
 
+import json
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ from aiohttp import web
 from pydantic import BaseModel, Field, Json
 
 from kubedag_controller.runs.conductor import Conductor
-from kubedag_controller.runs.reader import MAX_PAGE, RunReader
+from kubedag_controller.runs.logs import MARK
+from kubedag_controller.runs.reader import MAX_PAGE, RunReader, Which
 from kubedag_controller.runs.run import Run
 from kubedag_controller.store import NotFound
 
@@ -18,6 +20,7 @@ from kubedag_controller.store import NotFound
 TOKEN_HEADER: Final = "X-Kubedag-Token"
 OFFSET_HEADER: Final = "X-Kubedag-Offset"
 COMPLETE_HEADER: Final = "X-Kubedag-Complete"
+SPAN_HEADER: Final = "X-Kubedag-Span"
 MAX_READ: Final = 8 * 2**20
 
 Authorize = Callable[[str, str], Awaitable[None]]
@@ -42,8 +45,29 @@ class _Instance(BaseModel):
     callback: int = Field(0, ge=0)
 
 
-class _Log(_Instance):
+class TryQuery(_Instance):
     try_number: int | None = Field(None, ge=1, alias="try")
+
+    @property
+    def which(self) -> Which:
+        return Which(task=self.task, index=self.index, callback=self.callback, try_number=self.try_number)
+
+
+class SpanQuery(TryQuery):
+    after: str | None = Field(None, pattern=MARK)
+    before: str | None = Field(None, pattern=MARK)
+
+
+class ValueQuery(TryQuery):
+    position: int = Field(ge=0)
+
+
+class RowQuery(BaseModel):
+    task: str
+    index: Json[list[int]] = []
+    state: str = ""
+    search: str = ""
+    offset: int = Field(0, ge=0)
 
 
 class _LogPage(_Instance):
@@ -77,6 +101,11 @@ class UserApi:
             "log": self._log,
             "log-page": self._log_page,
             "object": self._object,
+            "rows": self._rows,
+            "details": self._details,
+            "log-span": self._log_span,
+            "rendered": self._rendered,
+            "value": self._value,
         }
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
@@ -117,7 +146,7 @@ class UserApi:
         return web.json_response(await reader.instances(**dict(page)))
 
     async def _log(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
-        which = _Log.model_validate(dict(request.query))
+        which = TryQuery.model_validate(dict(request.query))
         chunks = reader.log(which.task, which.index, callback=which.callback, try_number=which.try_number)
         # Fetched before the headers go out, so that an unknown instance is still an error.
         first = await anext(chunks, b"")
@@ -132,6 +161,24 @@ class UserApi:
         page = await reader.log_page(**dict(_LogPage.model_validate(dict(request.query))))
         headers = {OFFSET_HEADER: str(page.offset), COMPLETE_HEADER: str(page.complete).lower()}
         return web.Response(body=page.data, headers=headers)
+
+    async def _rows(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        return web.json_response(await reader.rows(**dict(RowQuery.model_validate(dict(request.query)))))
+
+    async def _details(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        return web.json_response(await reader.details(TryQuery.model_validate(dict(request.query)).which))
+
+    async def _log_span(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        query = SpanQuery.model_validate(dict(request.query))
+        span = await reader.log_span(query.which, after=query.after, before=query.before)
+        return web.Response(body=span.data, headers={SPAN_HEADER: json.dumps(span[1:])})
+
+    async def _rendered(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        return web.json_response(await reader.rendered(TryQuery.model_validate(dict(request.query)).which))
+
+    async def _value(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        query = ValueQuery.model_validate(dict(request.query))
+        return web.json_response(await reader.value(query.which, query.position))
 
     async def _object(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         span = _Range.model_validate(dict(request.query))

@@ -16,6 +16,7 @@ _BODY = """\
 <p>Try {{ try_number }} of {{ max_tries + 1 }} failed.</p>
 <p>{{ exception_html }}</p>
 <p>DAG: {{ ti.dag_id }}<br>Task: {{ ti.task_id }}<br>Run: {{ ti.run_id }}</p>
+<p><a href="{{ ti.log_url }}">Open its log</a></p>
 """
 
 

@@ -27,12 +27,14 @@ from kubedag.exceptions import (
 )
 from kubedag.execution.callbacks import STATE_AT, call_each, instance_for_dag, run_callbacks
 from kubedag.execution.launching import LAUNCHER, Launcher, Launching
+from kubedag.execution.rendered import rendered_fields
 from kubedag.execution.surroundings import after_seconds, context_variables, logging_to_stderr, on_signal
 from kubedag.execution.task_instance import TaskInstance
 from kubedag.execution.waiting import TaskWaiting
 from kubedag.loading import LoadError
 from kubedag.masking import masked_output
-from kubedag.tracebacks import format_traceback, summarize
+from kubedag.sketches import clip
+from kubedag.tracebacks import format_traceback, origin_of, summarize
 from kubedag.wire import Assignment, Result, RunInfo
 
 log = logging.getLogger("kubedag.task")
@@ -84,6 +86,8 @@ class _Attempt:
             result = self._result_of(error)
         if "label" not in result and (label := self._label()):
             result["label"] = label
+        if "traceback" in result and (origin := origin_of(result["traceback"], self._run["spec"].get("code", {}))):
+            result["origin"] = origin
         return result
 
     def call_back(self, result: Result) -> None:
@@ -177,6 +181,8 @@ class _Attempt:
                 raise ParamValidationError(f"Param {name!r}: {misfit}")
         operator.resolve_template_files()
         operator.render_template_fields(context)
+        if fields := rendered_fields(operator):
+            self._channel.rendered(fields)
         return operator
 
     def _execute(self, ti: TaskInstance, operator: BaseOperator, context: Context) -> Any:
@@ -270,7 +276,8 @@ class _Attempt:
             try:
                 env = ti.node.dag.get_template_env(force_sandboxed=True)
                 label = render(env, protected(template, env, ti.dag_run), ti.context)
-                return str(label)[:_LABEL_LIMIT]
+                ti.rendered_map_index = clip(str(label), _LABEL_LIMIT)
+                return ti.rendered_map_index
             except Exception as error:
                 log.warning("Could not render map_index_template: %s", summarize(error))
         return None

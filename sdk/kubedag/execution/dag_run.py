@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from urllib.parse import quote
 
 from kubedag import wire
 from kubedag.channel import Channel
@@ -49,7 +50,6 @@ class TaskInstanceKey(NamedTuple):
 class InstanceRecord:
     """A task instance as others see it."""
 
-    log_url = mark_success_url = ""
     started: float | None = None
     ended: float | None = None
 
@@ -67,6 +67,16 @@ class InstanceRecord:
     @property
     def key(self) -> TaskInstanceKey:
         return TaskInstanceKey(self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index)
+
+    @property
+    def log_url(self) -> str:
+        """Its page in the UI, which also has the buttons that mark it."""
+        query = [f"index={','.join(map(str, self.map_indexes))}"] if self.map_indexes else []
+        query += [f"try={self.try_number}"] if self.try_number else []
+        page = f"/tasks/{quote(self.task_id, safe='')}?{'&'.join(query)}".rstrip("?") if self.task_id else ""
+        return self._run.link and self._run.link + page
+
+    mark_success_url = log_url
 
     @property
     def id(self) -> uuid.UUID:
@@ -107,6 +117,8 @@ class InstanceList:
 
     dag_id: str
     run_id: str
+    link = ""
+    """Its page in the UI."""
 
     def _instances(self, task_id: str | None) -> list[InstanceRecord]:
         raise NotImplementedError
@@ -133,6 +145,7 @@ class DagRun(InstanceList):
         self.dag = dag
         self.dag_id = run["dag_id"]
         self.run_id = run["run_id"]
+        self.link = run.get("link", "")
         self.run_type = DagRunType(run["run_type"])
         self.external_trigger = self.run_type == DagRunType.MANUAL
         self.conf = copy.deepcopy(run["conf"])

@@ -31,7 +31,7 @@ class Outputs:
         encoded = {key: self._encode(key, value) for key, value in values.items()}
         if parts and "object" in encoded.get(RETURN_KEY, ()) and not backend_of(self._node):
             encoded[RETURN_KEY]["parts"] = {
-                name: self._store(f"{RETURN_KEY}-part-{number}", part, inline_limit=0)
+                name: self._store(f"{RETURN_KEY}-part-{number}", part, inline_limit=0, shown=False)
                 for number, (name, part) in enumerate(parts.items())
             }
         for key, stored in encoded.items():
@@ -81,14 +81,16 @@ class Outputs:
                 run_id=self._run["run_id"],
                 map_index=index[-1] if index else -1,
             )
-        stored = self._store(key, value, self._assignment["inline_limit"])
+        stored = self._store(key, value, self._assignment["inline_limit"], shown=True)
         if backend:
             stored["backend"] = backend
         return stored
 
-    def _store(self, label: str, value: Any, inline_limit: int) -> Stored:
+    def _store(self, label: str, value: Any, inline_limit: int, *, shown: bool) -> Stored:
         text_keys = self._node.dag.xcom_text_keys
-        return encode(value, objects=self._channel, label=label, inline_limit=inline_limit, text_keys=text_keys)
+        return encode(
+            value, objects=self._channel, label=label, inline_limit=inline_limit, text_keys=text_keys, shown=shown
+        )
 
 
 def read_stored(producer: TaskNode, stored: Stored, objects: Objects) -> Any:

@@ -52,6 +52,8 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         self.channel = channel
         self.memo: dict[str, Any] = assignment.get("memo") or {}
         """What this try's last attempt left when it began to wait."""
+        self.rendered_map_index = str(self.map_index) if self.map_indexes else None
+        """Its label from `map_index_template` once the task has ended, and until then its index."""
         self.pushed_keys: set[str] = set()
         self.triggered = 0
         """How many runs of other DAGs the attempt has named."""

@@ -12,6 +12,9 @@ SINGLE = "json"
 CONTAINERS = ("list", "tuple", "dict")
 """Records and a table. Any other form is a codec's tag, and the object is that codec's attachment as it is."""
 
+PREVIEWED_FROM = 64 * 1024
+"""An object of more bytes always has a stored preview."""
+
 ENTRY_SIZE = 8
 _MAX_RECORDS = 1 << 20
 

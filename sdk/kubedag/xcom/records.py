@@ -24,6 +24,8 @@ class RecordWriter:
         self._flushed = 0
         self._attachments: list[memoryview] = []
         self._attached = 0
+        self.is_binary = False
+        """Whether any record has an attachment."""
         self._dump = json.JSONEncoder(default=self._attach, **_OPTIONS).encode
 
     def add(self, trees: Sequence[Any]) -> None:
@@ -41,6 +43,7 @@ class RecordWriter:
 
     def _attach(self, data: memoryview) -> dict[str, Any]:
         self._attachments.append(data)
+        self.is_binary = True
         self._attached += len(data)
         return {f"{MARK}attached": [self._attached - len(data), len(data)]}
 

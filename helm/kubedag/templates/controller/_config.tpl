@@ -31,6 +31,9 @@ maxPods: {{ int .Values.maxPods }}
 startGrace: {{ toJson .Values.startGrace }}
 retention: {runs: {{ int .Values.retention.runs }}, age: {{ quote .Values.retention.age }}}
 logLevel: {{ .Values.controller.logLevel }}
+{{- with .Values.ui.url }}
+uiUrl: {{ quote . }}
+{{- end }}
 store:
   {{- toYaml $store | nindent 2 }}
 taskDefaults:

@@ -164,6 +164,26 @@ async def test_a_pod_whose_node_never_confirms_its_deletion_is_given_up(lead, ta
     assert (worker.is_awaited, len(live.workers)) == (False, state == "queued")
 
 
+@pytest.mark.parametrize("task", [{"bash": "true"}, CONTAINER])
+async def test_a_pod_that_is_given_up_during_its_creation_is_deleted_after_that(lead, task):
+    conductor, api, asked, answer = lead(), lead.api, asyncio.Event(), asyncio.Event()
+
+    async def create(*_, **__):
+        asked.set()
+        await answer.wait()
+
+    api.call = create
+    live = conductor.open(new_run({"id": "a", **task}, code=None))
+    await asked.wait()
+    (worker,) = live.workers.values()
+    change(conductor, live, Cancel)
+    await until(lambda: not conductor.runs)
+    assert api.deleted == []
+    answer.set()
+    await until(lambda: api.deleted)
+    assert api.deleted == [worker.name]
+
+
 async def test_a_quota_and_its_conflicts_use_no_try(lead):
     reasons = [("Conflict", "the object has been modified"), ("Forbidden", "status unknown for quota: q")]
     lead.api.refusals = [Refused(409, json.dumps({"reason": a, "message": b}).encode()) for a, b in reasons]

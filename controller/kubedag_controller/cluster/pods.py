@@ -49,6 +49,8 @@ class _Pod:
     worker: Worker
     created: float | None = None
     """None while the request is under way."""
+    answered: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set once `launch` has its answer."""
     obstacle: pod_status.Obstacle = pod_status.UNHINDERED
     since: float = 0
     """When this kind of obstacle appeared."""
@@ -95,9 +97,8 @@ class PodLauncher:
         while worker.slot and not await self._create(pod, manifest):
             await asyncio.sleep(next(delays))
         pod.created = pod.since = time.time()
+        pod.answered.set()
         self._hinder(pod)
-        if worker.slot is None:
-            await self._conductor.retire(worker)
         if pod.container:
             await self._follow(worker, pod.container)
 
@@ -157,10 +158,14 @@ class PodLauncher:
         return True
 
     async def remove(self, worker: Worker) -> None:
-        # A Pod that is still being created is removed by `launch`, or the request might overtake this one.
         pod = self._pods.get(_key(worker))
-        if pod is None or pod.created is None or pod.worker is not worker:
+        if pod is None or pod.worker is not worker:
             return
+        if pod.created is None:
+            # The deletion might overtake the request that creates it.
+            await pod.answered.wait()
+            if self._pods.get(_key(worker)) is not pod:
+                return
         if worker.reported and worker.folder is None:
             # It is about to exit by itself, and a Pod that has ended costs its node less to delete.
             with contextlib.suppress(TimeoutError):

@@ -93,7 +93,7 @@ class Conductor:
             worker, attempt = Worker(survivor.name, live, instance.node, None), instance.attempts[-1]
             worker.folder = None if survivor.is_container else attempt_folder(instance, attempt)
             self._stopping.add(worker, instance, attempt)
-            self._background.spawn(self.retire(worker))
+            self._background.spawn(self._retire(worker))
         for instance in found.orphans:
             # With failFast, the end of one can stop the next.
             if instance.state is State.RUNNING:
@@ -317,14 +317,14 @@ class Conductor:
         del worker.live.workers[worker.slot]
         worker.slot = None
         worker.fed.set()
-        self._background.spawn(self.retire(worker))
+        self._background.spawn(self._retire(worker))
 
     async def _launch(self, worker: Worker, instance: Instance) -> None:
         await worker.live.journal.commit()
         if worker.slot:
             await self.launcher.launch(worker, instance)
 
-    async def retire(self, worker: Worker) -> None:
+    async def _retire(self, worker: Worker) -> None:
         """Remove a dismissed worker, once the reason for that is durable."""
         await worker.live.journal.commit()
         await self.launcher.remove(worker)

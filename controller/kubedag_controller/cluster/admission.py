@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Final
 
@@ -72,8 +72,9 @@ class Admission:
             self.record["origin"] = origin
         self.restores: str | None = metadata.get("annotations", {}).get(labels.RESTORES)
         self._earlier_uids: list[str] = []
+        self._handed_over: Run | None = None
 
-    async def take_over(self, catalog: Catalog) -> None:
+    async def take_over(self, catalog: Catalog, restoring: Mapping[str, Run]) -> None:
         """Its row becomes this DAGRun's first, so that neither the pruner nor a second DAGRun can have it."""
         history, uid = catalog.history, self._metadata["uid"]
         if uid not in history.runs and self.restores:
@@ -81,6 +82,8 @@ class Admission:
             if not row or not row.get("lost") or row.get("doomed") or row["name"] != self._metadata["name"]:
                 raise Rejected("NotRestorable", f"its annotation {labels.RESTORES} names no lost run of this name")
             history.move(self.restores, uid)
+            # Nothing writes to the journal of a lost run, so what was read of it is current.
+            self._handed_over = restoring.get(self.restores)
         self._earlier_uids = history.runs[uid].get("earlier_uids", [])
         await catalog.commit()
 
@@ -95,8 +98,9 @@ class Admission:
                     await self.pending("StoreUnavailable", f"waiting for the {error}")
                 raise
 
+        run, self._handed_over = self._handed_over, None
         try:
-            run = await persist(load, on=Unavailable)
+            run = run or await persist(load, on=Unavailable)
         except Damaged as error:
             raise Rejected("JournalDamaged", error) from None
         if run and run.header.uid != uid:

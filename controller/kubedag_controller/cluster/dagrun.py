@@ -42,6 +42,8 @@ class Services:
     pods: PodLauncher
     catalogs: Catalogs
     background: Background
+    restoring: dict[str, Run] = field(default_factory=dict)
+    """The lost runs whose DAGRuns are being made, by their last UID, so that those need not load them again."""
     turns: Turns = field(init=False)
     neighbours: Neighbours = field(init=False)
     on_end: Callable[[str, str], None] = field(init=False)
@@ -113,7 +115,7 @@ class DagRun:
             with contextlib.ExitStack() as holdings:
                 admission = Admission(services.kube, services.conductor.store, body, self._reporter)
                 if admission.restores:
-                    await admission.take_over(await services.catalogs.of(self.namespace))
+                    await admission.take_over(await services.catalogs.of(self.namespace), services.restoring)
                 # At once if possible, so that runs which depend on the past see all that were created before them.
                 if catalog := services.catalogs.open.get(self.namespace):
                     self._enter(catalog, admission)

@@ -14,7 +14,7 @@ from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.dagrun import Services
 from kubedag_controller.cluster.dagruns import DagRuns
 from kubedag_controller.runs.run import Header
-from kubedag_controller.store import Store, Unavailable
+from kubedag_controller.store import Unavailable
 from kubedag_controller.store.journal import Damaged
 
 _AT_ONCE: Final = 16
@@ -23,7 +23,7 @@ _NAMED: Final = 5
 
 async def restore(services: Services, runs: DagRuns, namespace: str) -> str:
     """Says what it did. It can be repeated."""
-    catalog, store = await services.catalogs.of(namespace), services.conductor.store
+    catalog = await services.catalogs.of(namespace)
     catalog.require_intact()
     await runs.audit(catalog)
     rows = catalog.history.runs
@@ -34,7 +34,7 @@ async def restore(services: Services, runs: DagRuns, namespace: str) -> str:
 
     async def work() -> None:
         for uid, row in pending:
-            if reason := await _bring_back(catalog, runs, store, uid, row):
+            if reason := await _bring_back(services, catalog, runs, uid, row):
                 left[reason].append(row["name"])
 
     await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
@@ -43,16 +43,20 @@ async def restore(services: Services, runs: DagRuns, namespace: str) -> str:
     return "; ".join([f"{count} {'run is' if count == 1 else 'runs are'} restored", *notes])
 
 
-async def _bring_back(catalog: Catalog, runs: DagRuns, store: Store, uid: str, row: RunRecord) -> str | None:
+async def _bring_back(services: Services, catalog: Catalog, runs: DagRuns, uid: str, row: RunRecord) -> str | None:
     """Gives the reason why not."""
     uids = [*row.get("earlier_uids", ()), uid]
     try:
-        run = await persist(lambda: load_latest(store, catalog.namespace, uids), on=Unavailable)
+        run = await persist(lambda: load_latest(services.conductor.store, catalog.namespace, uids), on=Unavailable)
     except Damaged:
         return "the journal is damaged"
     if run is None:
         return "nothing had started"
-    await runs.post(catalog.namespace, _metadata(uid, row, run.header), _spec(row, run.header))
+    services.restoring[uid] = run
+    try:
+        await runs.post(catalog.namespace, _metadata(uid, row, run.header), _spec(row, run.header))
+    finally:
+        services.restoring.pop(uid, None)
     return "the name is taken" if uid in catalog.history.runs else None
 
 

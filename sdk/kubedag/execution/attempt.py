@@ -169,7 +169,8 @@ class _Attempt:
             with after_seconds(seconds, self._time_out):
                 yield
         finally:
-            self._channel.limit(None)
+            if seconds is not None:
+                self._channel.limit(None)
 
     def _prepare(self, ti: TaskInstance) -> BaseOperator:
         context = ti.context

@@ -1,7 +1,7 @@
 """A run that a command is about, wherever it is."""
 
 from collections.abc import AsyncIterator
-from typing import Protocol, TypedDict, Unpack
+from typing import Any, Protocol, TypedDict, Unpack
 
 from kubedag_cli.errors import BadInput
 from kubedag_controller.resources.problems import did_you_mean
@@ -28,6 +28,9 @@ class FoundRun(Protocol):
 
     @property
     def status(self) -> RunStatus: ...
+
+    @property
+    def conf(self) -> dict[str, Any]: ...
 
     @property
     def abandoned(self) -> bool:

@@ -5,7 +5,7 @@ import fcntl
 import re
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 from kubedag.names import resource_name
 from kubedag_cli.errors import BadInput, Trouble
@@ -28,11 +28,11 @@ class StoredRun:
     def __init__(self, name: str) -> None:
         self.name = name
         self.abandoned = False
-        self._run: Run
+        self.run: Run
 
     @property
     def identity(self) -> Identity:
-        header = self._run.header
+        header = self.run.header
         return {
             "run": self.name,
             "namespace": None,
@@ -45,13 +45,17 @@ class StoredRun:
 
     @property
     def status(self) -> RunStatus:
-        status = summarize(self._run.engine)
+        status = summarize(self.run.engine)
         stopped = {"phase": "Failed", "message": "kubedag was stopped before the run had ended"}
         return status.model_copy(update=stopped) if self.abandoned else status
 
     @property
     def spec(self) -> DagSpec:
-        return self._run.engine.graph.spec
+        return self.run.spec
+
+    @property
+    def conf(self) -> dict[str, Any]:
+        return self.run.header.conf
 
     async def refresh(self) -> None:
         # In this order: the lock is released only after the last write to the journal.
@@ -62,10 +66,10 @@ class StoredRun:
             raise Trouble(str(error)) from None
         if run is None:
             raise Trouble(f"the local run {self.name} has no journal")
-        self._run, self.abandoned = run, run.engine.ended is None and not attended
+        self.run, self.abandoned = run, run.engine.ended is None and not attended
 
     def reader(self) -> RunReader:
-        return RunReader(self._run, local_store())
+        return RunReader(self.run, local_store())
 
 
 @contextlib.contextmanager

@@ -5,12 +5,16 @@ from collections.abc import AsyncIterator
 from typing import Any, Final
 
 from kubedag.names import label_value, resource_name, slug
+from kubedag_cli.cluster import lookup
 from kubedag_cli.cluster.connection import versions
+from kubedag_cli.errors import BadInput, Trouble
+from kubedag_cli.request import run_request
 from kubedag_controller.cluster import labels
-from kubedag_controller.cluster.api import Body, Kube, path
+from kubedag_controller.cluster.api import Body, Kube, Refused, path
 from kubedag_controller.resources.action import ActionSpec, ActionStatus
 from kubedag_controller.resources.base import API_VERSION
 from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import parse
 
 # Not the manager that deploys, whose next apply would take the field away.
@@ -55,5 +59,35 @@ async def create_run(kube: Kube, namespace: str, request: RunSpec, *, copy_of: s
     return await kube.call("POST", path("dagruns", namespace), run)
 
 
+async def start_run(kube: Kube, dag: Body, *, conf: str | None, logical_date: str | None, run_id: str | None) -> Body:
+    """Of a deployed DAG. Raises Invalid, and creates nothing, if the conf does not fit its params."""
+    name = dag["metadata"]["name"]
+    request = run_request({"dag": name, "runId": run_id}, conf=conf, logical_date=logical_date)
+    resolve_params(lookup.spec_of(dag), request.conf)
+    try:
+        return await create_run(kube, dag["metadata"]["namespace"], request)
+    except Refused as error:
+        if error.reason == "AlreadyExists" and run_id:
+            raise BadInput(f"{name} already has a run with the id {run_id!r}: {error}") from None
+        raise
+
+
 async def set_paused(kube: Kube, namespace: str, dag: str, *, paused: bool) -> Body:
     return await kube.merge(path("dags", namespace, dag), {"spec": {"paused": paused}}, manager=PAUSE_MANAGER)
+
+
+async def confirm_paused(kube: Kube, dag: Body) -> str:
+    """Waits for the controller to follow what `set_paused` gave, and says how the DAG then stands."""
+    name, paused = dag["metadata"]["name"], dag["spec"]["paused"]
+    async for body in versions(kube, "dags", dag):
+        status = body.get("status", {})
+        seen = max((each.get("observedGeneration", 0) for each in status.get("conditions", ())), default=0)
+        if seen >= dag["metadata"]["generation"]:
+            break
+    else:
+        raise Trouble(f"the DAG {name} was deleted")
+    if status.get("paused", False) != paused:
+        why = "; ".join(each["message"] for each in status["conditions"] if each["status"] == "False")
+        raise Trouble(f"{name} is {'not' if paused else 'still'} paused{f': {why}' if why else ''}")
+    upcoming = f"; its next run is at {status['nextRun']}" if status.get("nextRun") else ""
+    return f"{name} is paused" if paused else f"{name} is resumed{upcoming}"

@@ -9,17 +9,15 @@ from typing import Any, Final
 
 from kubedag_cli import local_runs
 from kubedag_cli.cluster import actions, lookup
-from kubedag_cli.cluster.connection import connected, versions
+from kubedag_cli.cluster.connection import connected
 from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.following import UNNOTICED_AFTER, follow
 from kubedag_cli.found import as_data
-from kubedag_cli.request import run_request
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import clean, note, print_json
-from kubedag_controller.cluster.api import Body, Kube, Refused
+from kubedag_controller.cluster.api import Body, Kube
 from kubedag_controller.resources.action import ActionStatus
-from kubedag_controller.resources.params import resolve_params
 
 # Long enough for a new controller to take over.
 _PATIENCE: Final = 90
@@ -37,18 +35,11 @@ async def trigger(
 ) -> bool:
     async with connected(target) as kube:
         dag = await lookup.find_dag(kube, name)
-        spec, fields = lookup.spec_of(dag), {"dag": dag["metadata"]["name"], "runId": run_id}
-        request = run_request(fields, conf=conf, logical_date=logical_date)
-        resolve_params(spec, request.conf)
         began = time.monotonic()
-        try:
-            run = ClusterRun(kube, await actions.create_run(kube, kube.namespace, request))
-        except Refused as error:
-            if error.reason == "AlreadyExists" and run_id:
-                raise BadInput(f"{name} already has a run with the id {run_id!r}: {error}") from None
-            raise
+        run = ClusterRun(kube, await actions.start_run(kube, dag, conf=conf, logical_date=logical_date, run_id=run_id))
         if wait:
-            return await follow(run, spec.dag_id or request.dag, began=began, outlives_us=True, as_json=as_json)
+            dag_id = dag["spec"].get("dagId", dag["metadata"]["name"])
+            return await follow(run, dag_id, began=began, outlives_us=True, as_json=as_json)
     if as_json:
         print_json(as_data(run))
     else:
@@ -61,18 +52,7 @@ async def set_paused(target: Target, name: str, *, paused: bool) -> None:
         name = (await lookup.find_dag(kube, name))["metadata"]["name"]
         dag = await actions.set_paused(kube, kube.namespace, name, paused=paused)
         async with _answered_in_time(f"{name} has spec.paused: {str(paused).lower()}"):
-            async for body in versions(kube, "dags", dag):
-                status = body.get("status", {})
-                seen = max((each.get("observedGeneration", 0) for each in status.get("conditions", ())), default=0)
-                if seen >= dag["metadata"]["generation"]:
-                    break
-            else:
-                raise Trouble(f"the DAG {name} was deleted")
-    if status.get("paused", False) != paused:
-        why = "; ".join(each["message"] for each in status["conditions"] if each["status"] == "False")
-        raise Trouble(f"{name} is {'not' if paused else 'still'} paused{f': {why}' if why else ''}")
-    upcoming = f"; its next run is at {status['nextRun']}" if status.get("nextRun") else ""
-    print(f"{name} is paused" if paused else f"{name} is resumed{upcoming}")
+            print(await actions.confirm_paused(kube, dag))
 
 
 async def change_run(

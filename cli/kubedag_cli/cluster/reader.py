@@ -11,6 +11,7 @@ from kubedag_controller.cluster.api import Body, Kube
 from kubedag_controller.runs.details import Details, RowPage
 from kubedag_controller.runs.logs import LogSpan
 from kubedag_controller.runs.reader import InstanceView, LogPage, Outline, Selection, Which
+from kubedag_controller.runs.task_list import TaskList
 from kubedag_controller.server.user_api import COMPLETE_HEADER, MAX_READ, OFFSET_HEADER, SPAN_HEADER
 
 
@@ -22,6 +23,10 @@ class RemoteReader:
     async def outline(self) -> Outline:
         outline: Outline = json.loads((await self._get("outline"))[0])
         return outline
+
+    async def task_list(self, *, search: str, state: str, offset: int) -> TaskList:
+        found: TaskList = json.loads((await self._get("task-list", search=search, state=state, offset=offset))[0])
+        return found
 
     async def instances(self, offset: int, limit: int, **selection: Unpack[Selection]) -> list[InstanceView]:
         page: list[InstanceView] = json.loads(

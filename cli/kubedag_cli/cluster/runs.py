@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator
+from typing import Any
 
 from kubedag_cli.cluster.connection import versions
 from kubedag_cli.cluster.gate import Gate
@@ -10,6 +11,8 @@ from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.found import Identity
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Unreachable, path
+from kubedag_controller.resources.dagrun import RunSpec
+from kubedag_controller.resources.problems import parse
 from kubedag_controller.resources.status import RunStatus
 
 
@@ -43,6 +46,10 @@ class ClusterRun:
     @property
     def status(self) -> RunStatus:
         return RunStatus.model_validate(self._run.get("status") or {"phase": "Pending"}, extra="ignore")
+
+    @property
+    def conf(self) -> dict[str, Any]:
+        return parse(RunSpec, self._run["spec"]).conf
 
     async def refresh(self) -> None:
         with contextlib.suppress(Unreachable):

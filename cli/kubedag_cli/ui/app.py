@@ -8,6 +8,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from kubedag_cli.ui.api import (
+    actions,
+    board,
     runs,
     session,
 )
@@ -16,6 +18,8 @@ from kubedag_cli.ui.source import SOURCE, Admit, Missing
 from kubedag_cli.ui.tickets import Tickets
 
 _VIEWS: Final = (
+    actions,
+    board,
     runs,
     session,
 )

@@ -1,5 +1,8 @@
 """A cluster, as one user may see it."""
 
+import json
+from typing import Final
+
 from kubedag_cli.cluster import lookup
 from kubedag_cli.cluster.connection import is_name
 from kubedag_cli.cluster.gate import Gate
@@ -7,10 +10,12 @@ from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.ui.source import Missing
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, path
+from kubedag_controller.resources.base import GROUP
 from kubedag_controller.resources.dag import DagSpec
 
 # The page says so at once if the controller is away, and asks again.
-_PATIENCE = 2
+_PATIENCE: Final = 2
+_REVIEWS: Final = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
 class ClusterSource:
@@ -22,7 +27,23 @@ class ClusterSource:
         self._gates: dict[str, Gate] = {}
 
     async def session(self) -> dict[str, object]:
-        return {"title": self._title, "namespace": self.kube.namespace, "namespaces": [self.kube.namespace]}
+        return {"title": self._title, "namespace": self.kube.namespace}
+
+    async def namespaces(self) -> list[str]:
+        """Those with DAGs, for a user who may list them in all."""
+        found = {self.kube.namespace}
+        if await self.may("list", "dags", ""):
+            dags = await self.kube.items(path("dags", ""), metadata_only=True)
+            found.update(dag["metadata"]["namespace"] for dag in dags)
+        return sorted(found)
+
+    async def may(self, verb: str, plural: str, namespace: str, name: str = "") -> bool:
+        asked = {"group": GROUP, "resource": plural, "verb": verb, "namespace": namespace, "name": name}
+        review = await self.kube.call("POST", _REVIEWS, {"spec": {"resourceAttributes": asked}})
+        return bool(review["status"]["allowed"])
+
+    async def board(self, namespace: str, call: str, query: dict[str, str]) -> object:
+        return json.loads((await self.gate(namespace).request("GET", f"board/{call}", query=query))[0])
 
     def gate(self, namespace: str) -> Gate:
         """One for all requests, so that they share its token."""

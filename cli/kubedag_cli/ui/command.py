@@ -56,7 +56,7 @@ async def _cluster(target: Target) -> AsyncIterator[Source]:
             kube = await stack.enter_async_context(connected(target))
         except BadInput as error:
             raise BadInput(f"{error}{'' if any(target) else '. For the runs on this machine, add --local'}") from None
-        yield ClusterSource(kube, target.context or "Cluster")
+        yield ClusterSource(kube, kube.context)
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -2,11 +2,14 @@
 
 import asyncio
 from collections import OrderedDict
+from functools import partial
 from typing import Final
 
 from kubedag_cli import local_runs
 from kubedag_cli.local_runs import StoredRun
+from kubedag_cli.ui.local_shelf import LocalShelf
 from kubedag_cli.ui.source import Missing
+from kubedag_controller.board.calls import answer
 from kubedag_controller.local.session import NAMESPACE
 from kubedag_controller.resources.dag import DagSpec
 
@@ -20,9 +23,18 @@ class LocalSource:
         self._kept: OrderedDict[str, tuple[object, StoredRun]] = OrderedDict()
         # A page asks several things at once, and one replay of the journal serves them all.
         self._loading = asyncio.Lock()
+        self._shelf = LocalShelf(partial(self.run, NAMESPACE))
 
     async def session(self) -> dict[str, object]:
-        return {"title": "This machine", "namespace": NAMESPACE, "namespaces": [NAMESPACE]}
+        return {"title": "This machine", "namespace": NAMESPACE}
+
+    async def namespaces(self) -> list[str]:
+        return [NAMESPACE]
+
+    async def board(self, namespace: str, call: str, query: dict[str, str]) -> object:
+        _check(namespace)
+        self._shelf.look()
+        return await answer(self._shelf, call, query)
 
     async def run(self, namespace: str, name: str) -> StoredRun:
         _check(namespace)

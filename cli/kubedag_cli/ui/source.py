@@ -26,7 +26,13 @@ class Source(Protocol):
     local: bool
 
     async def session(self) -> dict[str, object]:
-        """`title` names the place, `namespace` is the one to start in, and `namespaces` are those to offer."""
+        """`title` names the place, and `namespace` is the one to start in."""
+
+    async def namespaces(self) -> list[str]:
+        """Those to offer. The user may have rights in more."""
+
+    async def board(self, namespace: str, call: str, query: dict[str, str]) -> object:
+        """The answer to one of the board's calls."""
 
     async def run(self, namespace: str, name: str) -> FoundRun:
         """As it is now."""

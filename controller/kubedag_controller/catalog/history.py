@@ -27,6 +27,13 @@ _FORMAT: Final = 1
 _MAX_LOOKUPS: Final = 100
 
 
+class FirstFailure(TypedDict):
+    task: str | None
+    """None if no task is to blame."""
+    index: list[int]
+    message: str
+
+
 class RunRecord(TypedDict):
     name: str
     dag: str
@@ -44,6 +51,7 @@ class RunRecord(TypedDict):
     ended: NotRequired[float]
     outcome: NotRequired[str]
     """Its key among the outcomes, which most runs of a DAG share."""
+    failure: NotRequired[FirstFailure]
     delivered: NotRequired[int]
     """How much of its outbox is in the asset log."""
     caches: NotRequired[bool]
@@ -127,7 +135,7 @@ class History:
 
     def move(self, lost: str, uid: str) -> None:
         """A new DAGRun stands for a lost one."""
-        record, outcome = self._entry(lost)
+        record, outcome = self.entry(lost)
         moved = record | {"earlier_uids": [*record.get("earlier_uids", ()), lost]}
         del moved["gone"], moved["lost"]
         self.put(uid, moved, outcome)
@@ -173,7 +181,7 @@ class History:
         return found
 
     async def archive(self, uid: str) -> None:
-        record, outcome = self._entry(uid)
+        record, outcome = self.entry(uid)
         data = json.dumps({"format": _FORMAT, "record": record, "outcome": outcome}).encode()
         await self._store.put(self._by_date(record["dag"], record["logical_date"]), data)
         await self._store.put(self._by_id(record["dag"], record["run_id"]), data)
@@ -200,9 +208,9 @@ class History:
 
     def _latest(self, dag: str, fits: Callable[[RunRecord], bool]) -> Entry | None:
         found = ((r["logical_date"], r["created"], uid) for uid, r in self.of(dag).items() if fits(r))
-        return self._entry(best[-1]) if (best := max(found, default=None)) else None
+        return self.entry(best[-1]) if (best := max(found, default=None)) else None
 
-    def _entry(self, uid: str) -> Entry:
+    def entry(self, uid: str) -> Entry:
         record = self.runs[uid]
         return Entry(
             record, self._outcomes.get(record.get("outcome", "")) if has_ended(record) else self._so_far.get(uid)

@@ -74,6 +74,7 @@ class Kube:
     def __init__(self, configuration: Configuration, namespace: str = "default") -> None:
         self.namespace = namespace
         """The one that the user's context names."""
+        self.context = ""
         self._client = ApiClient(configuration)
         self._long_client: ApiClient | None = None
         self._log_in: Callable[[], Awaitable[None]] | None = None
@@ -95,6 +96,7 @@ class Kube:
         except (OSError, yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
             raise NotConfigured(f"the kubeconfig cannot be read: {error}") from None
         kube = cls(configuration, loader.current_context["context"].get("namespace") or "default")
+        kube.context = loader.current_context["name"]
         kube._log_in = partial(loader.load_and_set, configuration)
         return kube
 

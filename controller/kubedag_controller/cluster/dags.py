@@ -5,12 +5,13 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Final, Self
 
 from kubedag.names import resource_name
 from kubedag_controller.backoff import persist
+from kubedag_controller.board.shelf import Card
 from kubedag_controller.catalog.catalog import Catalog, Order
 from kubedag_controller.catalog.history import has_ended
 from kubedag_controller.catalog.scheduler import Scheduler
@@ -25,7 +26,7 @@ from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.problems import Invalid, parse
 from kubedag_controller.resources.resolve import resolve
 from kubedag_controller.resources.schedule import Scheduling
-from kubedag_controller.runs.summary import timestamp
+from kubedag_controller.runs.summary import brief, timestamp
 from kubedag_controller.schedule import describe
 from kubedag_controller.store import Unavailable
 from kubedag_controller.store.journal import Damaged
@@ -48,8 +49,9 @@ class Deployed:
     reporter: Reporter
     tasks: int
     dag_id: str
-    is_copy: bool
-    """It was made for one `kubedag run --cluster`."""
+    copy_of: str | None
+    """If it was made for one `kubedag run --cluster`, the DAG that it stands for."""
+    card: Card
     problem: str = ""
     scheduler: Scheduler | None = None
     ids: frozenset[str] = frozenset()
@@ -57,17 +59,23 @@ class Deployed:
     retention: dict[str, float] = field(default_factory=dict)
     max_failed_runs: int | None = None
 
+    @property
+    def is_copy(self) -> bool:
+        return self.copy_of is not None
+
     @classmethod
     def read(cls, body: Body, reporter: Reporter) -> Self:
         name, written = body["metadata"]["name"], body["spec"]
-        is_copy = labels.is_private_copy(body["metadata"])
-        dag = cls(_version(body), reporter, len(written["tasks"]), written.get("dagId", name), is_copy)
+        copy_of = body["metadata"]["labels"][labels.DAG] if labels.is_private_copy(body["metadata"]) else None
+        dag_id = written.get("dagId", name)
+        dag = cls(_version(body), reporter, len(written["tasks"]), dag_id, copy_of, Card(dag_id, deployed=True))
         try:
             with reading_user_input():
                 spec = resolve(parse(DagSpec, written))
                 text = json.dumps(written | {"paused": None}, sort_keys=True)
                 scheduling = Scheduling.model_construct(**{key: getattr(spec, key) for key in Scheduling.model_fields})
                 dag.scheduler = Scheduler(name, scheduling, hashlib.sha256(text.encode()).hexdigest()[:16])
+                dag.card = replace(Card.of(dag_id, spec), deployed=True)
         except Invalid as error:
             dag.problem = str(error)
             return dag
@@ -180,11 +188,13 @@ class Dags:
         if last := max(ended, default=None):
             status |= {"lastRun": last[1], "lastResult": _PHASES[last[2]]}
         status["paused"] = catalog.dags.get(key[1], {}).get("paused", False)
+        dag.card.paused, dag.card.next_run = status["paused"], status.get("nextRun")
+        dag.card.problem = next((brief(each.message, 1000) for each in claims if _is_obstacle(each)), "")
         for claim in await dag.reporter.write(
             {name: value for name, value in status.items() if value is not None}, *claims
         ):
             if claim.message:
-                is_trouble = claim.type == "Failed" or not (claim.holds or claim.reason in ("Paused", "Ended"))
+                is_trouble = claim.type == "Failed" or _is_obstacle(claim)
                 await dag.reporter.event(claim.reason, claim.message, warning=is_trouble)
 
     def _readiness(self, namespace: str, dag: Deployed) -> Claim:
@@ -285,6 +295,10 @@ def _about_once(scheduler: Scheduler, catalog: Catalog) -> list[Claim]:
             Claim("Complete" if phase == "Succeeded" else "Failed", True, f"Run{phase}", f"run {once['run']}: {phase}")
         )
     return claims
+
+
+def _is_obstacle(claim: Claim) -> bool:
+    return not claim.holds and claim.reason not in ("Paused", "Ended")
 
 
 def _version(body: Body) -> tuple[str, int]:

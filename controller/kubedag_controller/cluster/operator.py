@@ -26,6 +26,7 @@ from kubedag_controller.cluster.neighbours import ClusterNeighbours
 from kubedag_controller.cluster.pods import PodLauncher
 from kubedag_controller.cluster.pools import Pools
 from kubedag_controller.cluster.pruning import Pruner
+from kubedag_controller.cluster.shelf import ClusterShelf
 from kubedag_controller.cluster.standby import Standby
 from kubedag_controller.cluster.tls import Certificates
 from kubedag_controller.cluster.watching import Observer, watch
@@ -33,7 +34,8 @@ from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.runs.cache import Cache
 from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.variables import CatalogVariables
-from kubedag_controller.server.app import BUNDLE_PATH, RUNNER_PATH, SETTINGS_PATH, USER_PATH, serving
+from kubedag_controller.server.app import BOARD_PATH, BUNDLE_PATH, RUNNER_PATH, SETTINGS_PATH, USER_PATH, serving
+from kubedag_controller.server.board_api import BoardApi
 from kubedag_controller.server.bundle_api import BundleApi
 from kubedag_controller.server.runner_api import RunnerApi
 from kubedag_controller.server.user_api import UserApi
@@ -72,6 +74,7 @@ class Operator:
         self._runs = DagRuns(services, config.namespaces)
         self._pools = Pools(kube, conductor, config.namespaces)
         self._dags = Dags(services, self._runs, self._pools)
+        self._shelf_of = partial(ClusterShelf, self._dags, catalogs)
         self._actions = Actions(services, self._runs, self._dags, config.namespaces)
         self._pruner = Pruner(services, self._dags, self._runs, self._cache, config.retention)
         services.neighbours = self._neighbours = ClusterNeighbours(catalogs, self._dags, self._runs)
@@ -164,6 +167,7 @@ class Operator:
             web.get("/readyz", ready),
             web.post(RUNNER_PATH, self._if_leading(runners.handle)),
             web.get(USER_PATH, self._if_leading(UserApi(self._conductor, auth.reader).handle)),
+            web.get(BOARD_PATH, self._if_leading(BoardApi(self._shelf_of, auth.reader).handle)),
             web.get(BUNDLE_PATH, self._if_leading(bundles.find)),
             web.put(BUNDLE_PATH, self._if_leading(bundles.take)),
             web.get(SETTINGS_PATH, self._if_leading(settings.show)),

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from kubedag.wire import EventSource
 from kubedag_controller.catalog.assets import named
 from kubedag_controller.catalog.catalog import Catalog
-from kubedag_controller.catalog.history import Outcome, RunRecord
+from kubedag_controller.catalog.history import FirstFailure, Outcome, RunRecord
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.live import LiveRun
 from kubedag_controller.runs.neighbours import outcome_of
@@ -50,7 +50,15 @@ def note_progress(catalog: Catalog, run: Run, progress: Progress) -> None:
     if progress.ended is not None:
         record["ended"] = progress.ended
         record["state"] = "success" if progress.status.phase == "Succeeded" else "failed"
+    if record["state"] == "failed":
+        record["failure"] = failure_of(progress.status)
     catalog.history.put(header.uid, record, progress.outcome)
+
+
+def failure_of(status: RunStatus) -> FirstFailure:
+    for first in status.failures:
+        return {"task": first.task or None, "index": first.index, "message": first.message}
+    return {"task": None, "index": [], "message": status.message or ""}
 
 
 def note_queued(catalog: Catalog, uid: str) -> None:
@@ -77,4 +85,5 @@ def _unfinished(record: RunRecord) -> RunRecord:
     record = record.copy()
     record.pop("ended", None)
     record.pop("outcome", None)
+    record.pop("failure", None)
     return record

@@ -15,6 +15,7 @@ from kubedag_controller.runs.details import Details, RowPage
 from kubedag_controller.runs.logs import LogPage as LogPage
 from kubedag_controller.runs.logs import Logs, LogSpan
 from kubedag_controller.runs.run import Run, attempt_folder
+from kubedag_controller.runs.task_list import TaskList, task_list
 from kubedag_controller.store import NotFound, Store
 
 MAX_PAGE: Final = 2000
@@ -119,6 +120,8 @@ class Reader(Protocol):
     async def outline(self) -> Outline:
         """The graph of the run's own version of the DAG."""
 
+    async def task_list(self, *, search: str, state: str, offset: int) -> TaskList: ...
+
     async def instances(self, offset: int, limit: int, **selection: Unpack[Selection]) -> list[InstanceView]:
         """A page of instances, upstream tasks first. It may be short; an empty one is the end."""
 
@@ -180,6 +183,9 @@ class RunReader:
             counts = engine.table.counts[engine.graph.nodes[task["id"]]]
             task["states"] = {state.value: counts[state] for state in State if counts[state]}
         return outline
+
+    async def task_list(self, *, search: str, state: str, offset: int) -> TaskList:
+        return task_list(self._run.engine, self._why_waiting, search, state, offset)
 
     async def instances(self, offset: int, limit: int, **selection: Unpack[Selection]) -> list[InstanceView]:
         if self._listed is None or self._listed[0] != selection:

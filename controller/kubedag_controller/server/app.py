@@ -12,6 +12,7 @@ from kubedag_controller.server.errors import explain_errors
 
 RUNNER_PATH: Final = "/runner/{protocol}/{call}"
 USER_PATH: Final = "/api/v1/namespaces/{namespace:[a-z0-9-]+}/runs/{uid:[a-z0-9-]+}/{call}"
+BOARD_PATH: Final = "/api/v1/namespaces/{namespace:[a-z0-9-]+}/board/{call}"
 BUNDLE_PATH: Final = "/api/v1/namespaces/{namespace:[a-z0-9-]+}/bundles/{digest:[0-9a-f]{64}}"
 SETTINGS_PATH: Final = "/api/v1/namespaces/{namespace:[a-z0-9-]+}/settings"
 

@@ -29,6 +29,12 @@ Authorize = Callable[[str, str], Awaitable[None]]
 _KEPT_RUNS: Final = 4
 
 
+class TaskQuery(BaseModel):
+    search: str = ""
+    state: str = ""
+    offset: int = Field(0, ge=0)
+
+
 class _Page(BaseModel):
     offset: int = Field(0, ge=0)
     limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE)
@@ -97,6 +103,7 @@ class UserApi:
         conductor.forgotten.append(self._forget)
         self._calls = {
             "outline": self._outline,
+            "task-list": self._task_list,
             "instances": self._instances,
             "log": self._log,
             "log-page": self._log_page,
@@ -140,6 +147,9 @@ class UserApi:
 
     async def _outline(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         return web.json_response(await reader.outline())
+
+    async def _task_list(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        return web.json_response(await reader.task_list(**dict(TaskQuery.model_validate(dict(request.query)))))
 
     async def _instances(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         page = _Page.model_validate(dict(request.query))

@@ -1,4 +1,4 @@
-from airflow.sdk import Asset, Param, dag, task
+from airflow.sdk import Asset, Param, dag, task, task_group
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -7,7 +7,14 @@ HOSTILE = "<img src=x onerror=alert(1)>"
     schedule=[Asset("s3://shop/orders")],
     description=f"Prices the orders {HOSTILE}",
     tags=["sales", HOSTILE],
-    params={"limit": Param(2, type="integer", minimum=1)},
+    params={
+        "limit": Param(2, type="integer", minimum=1, description=f"How many orders {HOSTILE}"),
+        "region": Param("eu", enum=["eu", "us"], values_display={"us": "America"}),
+        "kinds": Param(["pen"], type="array", items={"enum": ["pad", "pen"]}),
+        "note": Param(None, type=["null", "string"]),
+        "dry": False,
+        "exact": {"id": 2**64 + 1, "rate": 1.0},
+    },
 )
 def shop():
     @task(outlets=[Asset("javascript:alert(1)")])
@@ -24,7 +31,11 @@ def shop():
     def report(prices):
         return sum(prices)
 
-    report(price.expand(order=orders()))
+    @task_group
+    def publish(prices):
+        report(prices)
+
+    publish(price.expand(order=orders()))
 
 
 shop()

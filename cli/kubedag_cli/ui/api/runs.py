@@ -1,9 +1,13 @@
-"""A run's page."""
+"""A run's page and its overview."""
 
 from aiohttp import web
 
-from kubedag_cli.found import as_data
-from kubedag_cli.ui.source import RUN, run_of
+from kubedag.names import resource_name
+from kubedag_cli.found import as_data, started
+from kubedag_cli.ui.api.actions import as_text
+from kubedag_cli.ui.replies import query
+from kubedag_cli.ui.source import RUN, run_of, source_of
+from kubedag_controller.server.user_api import TaskQuery
 
 routes = web.RouteTableDef()
 
@@ -11,6 +15,16 @@ routes = web.RouteTableDef()
 @routes.get(RUN)
 async def run(request: web.Request) -> web.Response:
     found = await run_of(request)
-    status = found.status
-    details = {"live": not status.ended, **status.model_dump(include={"failures", "tasks"})}
-    return web.json_response(as_data(found) | details)
+    status, dag = found.status, found.identity["dag"]
+    details = {"live": not status.ended, "dag_name": resource_name(dag) if source_of(request).local else dag}
+    return web.json_response(as_data(found) | details | status.model_dump(include={"failures"}))
+
+
+@routes.get(f"{RUN}/task-list")
+async def task_list(request: web.Request) -> web.Response:
+    return web.json_response(await started(await run_of(request)).task_list(**dict(query(request, TaskQuery))))
+
+
+@routes.get(f"{RUN}/conf")
+async def conf(request: web.Request) -> web.Response:
+    return web.json_response([(name, as_text(value)) for name, value in (await run_of(request)).conf.items()])

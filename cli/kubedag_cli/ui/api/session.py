@@ -12,3 +12,8 @@ routes = web.RouteTableDef()
 async def session(request: web.Request) -> web.Response:
     source = source_of(request)
     return web.json_response({"local": source.local, "version": __version__, **await source.session()})
+
+
+@routes.get("/api/namespaces")
+async def namespaces(request: web.Request) -> web.Response:
+    return web.json_response(await source_of(request).namespaces())

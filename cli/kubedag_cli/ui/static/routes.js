@@ -6,6 +6,9 @@ import { Empty } from "./components/notices.js";
 // A page gets `namespace`, `query` and the named parts of its pattern, which follows the namespace.
 // A last part named `tab` may be missing.
 const ROUTES = [
+  ["", lazy(() => import("./views/dags.js"), "Dags")],
+  ["assets", lazy(() => import("./views/assets.js"), "Assets")],
+  ["dags/:name/:tab", lazy(() => import("./views/dag.js"), "DagPage")],
   ["runs/:name/:tab", lazy(() => import("./views/run.js"), "RunPage")],
 ];
 

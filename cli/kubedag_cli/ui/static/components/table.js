@@ -24,15 +24,17 @@ export function Table({ label, columns, rows, rowKey, link }) {
   </div>`;
 }
 
+/** A link that looks like a button, which is disabled without one. */
+export const Step = ({ link, children }) =>
+  link ? html`<a class="button" href=${link}>${children}</a>` : html`<button disabled>${children}</button>`;
+
 /** Keeps the offset in the link's query, under `name`. */
 export function Pager({ offset, size, total, name = "offset" }) {
   if (total <= size && !offset) return null;
-  const step = (title, to, possible) =>
-    possible
-      ? html`<a class="button" href=${withQuery({ [name]: to || null })}>${title}</a>`
-      : html`<button disabled>${title}</button>`;
+  const at = (to) => withQuery({ [name]: Math.max(0, to) || null });
   return html`<nav class="pager" aria-label="Pages">
     <span class="muted">${count(Math.min(offset + 1, total))}–${count(Math.min(offset + size, total))} of ${count(total)}</span>
-    ${step("Previous", Math.max(0, offset - size), offset > 0)}${step("Next", offset + size, offset + size < total)}
+    <${Step} link=${offset > 0 && at(offset - size)}>Previous<//>
+    <${Step} link=${offset + size < total && at(offset + size)}>Next<//>
   </nav>`;
 }

@@ -95,6 +95,6 @@ export function useApi(path, query, { every = 0, version, keep = false } = {}) {
     };
   }, [url, version, typeof every === "function" || every]);
 
-  if (state.url === url) return state;
+  if (url && state.url === url) return state;
   return keep && state.place === place ? { data: state.data, stale: true } : {};
 }

@@ -41,6 +41,8 @@ export function withQuery(changes) {
 /** Keeps view state in the link, with no new entry in the history. */
 export const setQuery = (changes) => go(withQuery(changes), { replace: true });
 
+export const offsetOf = (query, name = "offset") => Math.max(0, parseInt(query[name]) || 0);
+
 export function useRoute() {
   const [, setHash] = useState(location.hash);
   useLayoutEffect(() => {

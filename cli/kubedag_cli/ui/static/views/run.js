@@ -2,6 +2,7 @@
 import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
 import { dagLink, href, runLink, useTitle } from "../lib/router.js";
+import { RunActions } from "../components/actions.js";
 import { lazy } from "../components/lazy.js";
 import { Empty, Loaded } from "../components/notices.js";
 import { Facts, PageHead, Tabs } from "../components/page.js";
@@ -16,7 +17,7 @@ const TABS = [
 /** `run.run` is its name, and `run.live` says that it has not ended. One that has can still be retried from elsewhere. */
 export const useRun = (namespace, name) => useApi([namespace, "runs", name], {}, { every: (run) => (run.live ? 1000 : 5000) });
 
-export const dagCrumbs = (namespace, run) => [["DAGs", href([namespace])], [run.dag, dagLink(namespace, run.dag)]];
+export const dagCrumbs = (namespace, run) => [["DAGs", href([namespace])], [run.dag, dagLink(namespace, run.dag_name)]];
 
 export function RunPage({ namespace, name, tab, query }) {
   useTitle(name);
@@ -27,7 +28,9 @@ export function RunPage({ namespace, name, tab, query }) {
     return html`<${View} namespace=${namespace} run=${run} query=${query} />`;
   };
   return html`<${Loaded} reply=${useRun(namespace, name)}>${(run) => html`
-    <${PageHead} crumbs=${dagCrumbs(namespace, run)} title=${run.run} badge=${html`<${StateBadge} state=${run.state} />`} />
+    <${PageHead} crumbs=${dagCrumbs(namespace, run)} title=${run.run} badge=${html`<${StateBadge} state=${run.state} />`}>
+      <${RunActions} namespace=${namespace} run=${run} />
+    <//>
     <${Facts} facts=${[
       ["Logical date", run.logical_date && html`<${Time} at=${run.logical_date} />`],
       ["Started", run.started && html`<${Time} at=${run.started} />`],

@@ -1,0 +1,42 @@
+// A DAG's page: its head, and a tab for each view of it.
+import { html } from "../vendor/preact.js";
+import { useApi } from "../lib/api.js";
+import { count, sentence } from "../lib/format.js";
+import { dagLink, href, useTitle } from "../lib/router.js";
+import { useSession } from "../lib/session.js";
+import { PauseSwitch, TriggerButton, useObjections } from "../components/actions.js";
+import { lazy } from "../components/lazy.js";
+import { Empty, Loaded, Notice } from "../components/notices.js";
+import { Facts, PageHead, Tabs } from "../components/page.js";
+import { FailureLink } from "../components/runs.js";
+import { NextRun } from "./dags.js";
+
+// Each view gets `{namespace, dag, query}`. `dag.name` is the name in links.
+const TABS = [
+  { id: "", title: "Runs", view: lazy(() => import("./grid.js"), "Grid") },
+];
+
+export function DagPage({ namespace, name, tab, query }) {
+  useTitle(name);
+  const { local } = useSession();
+  const objections = useObjections(namespace, name);
+  const View = TABS.find((each) => each.id === tab)?.view;
+  return html`<${Loaded} reply=${useApi([namespace, "board", "dag"], { dag: name }, { every: 3000 })}>${(dag) => html`
+    <${PageHead} crumbs=${[["DAGs", href([namespace])]]} title=${dag.id}
+      badge=${html`<span class="toolbar">${dag.tags.map((tag) => html`<a class="tag" href=${href([namespace], { tag })}>${tag}</a>`)}</span>`}>
+      ${dag.deployed && html`<span class="muted">${dag.paused ? "Paused" : "Active"}</span>
+        <${PauseSwitch} namespace=${namespace} dag=${dag} objections=${objections} />`}
+      <${TriggerButton} namespace=${namespace} dag=${dag} objections=${objections} hotkey="t" class="primary" />
+    <//>
+    <${Facts} facts=${[
+      ["Schedule", dag.schedule ? html`<code>${dag.schedule}</code>` : "None"],
+      ["Next run", !local && html`<${NextRun} dag=${dag} />`],
+      ["Tasks", dag.tasks > 0 && count(dag.tasks)],
+      ["Description", dag.description],
+    ]} />
+    ${dag.problem && html`<${Notice} kind="warning">${sentence(dag.problem)}<//>`}
+    ${dag.failed && !tab && html`<${Notice} kind="error"><${FailureLink} namespace=${namespace} run=${dag.failed} /><//>`}
+    <${Tabs} current=${tab} tabs=${TABS.map((each) => ({ ...each, href: dagLink(namespace, name, each.id) }))} />
+    ${View ? html`<${View} namespace=${namespace} dag=${dag} query=${query} />` : html`<${Empty} title="Not found">A DAG has no such view.<//>`}
+  `}<//>`;
+}

@@ -1,0 +1,60 @@
+"""A namespace's board, from memory: with a thousand DAGs, listing their runs from Kubernetes would take minutes."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import replace
+
+from kubedag.wire import AssetEvent
+from kubedag_controller.board.shelf import Card
+from kubedag_controller.catalog.catalog import Catalogs
+from kubedag_controller.catalog.history import Entry, RunRecord
+from kubedag_controller.cluster.dags import Dags
+
+
+class ClusterShelf:
+    """For one request."""
+
+    def __init__(self, dags: Dags, catalogs: Catalogs, namespace: str) -> None:
+        self._cards: dict[str, Card] = {}
+        self._copies: defaultdict[str, list[str]] = defaultdict(list)
+        # It is open if the namespace has anything to show. To open it here would write to the bucket for any reader.
+        self._catalog = catalogs.open.get(namespace)
+        if self._catalog:
+            self._catalog.require_intact()
+        for (home, name), dag in dags.deployed.items():
+            if home == namespace and dag.copy_of:
+                self._copies[dag.copy_of].append(name)
+                self._cards.setdefault(dag.copy_of, replace(dag.card, deployed=False))
+            elif home == namespace:
+                self._cards[name] = dag.card
+
+    async def cards(self) -> dict[str, Card]:
+        return self._cards
+
+    async def runs(self, dag: str, offset: int, limit: int) -> tuple[list[Entry], int]:
+        if self._catalog is None:
+            return [], 0
+        # Creation times are whole seconds, and a backfill creates several runs in one.
+        order = [(run["created"], run["logical_date"], uid) for uid, run in self._kept(dag)]
+        newest = heapq.nlargest(offset + limit, reversed(order))[offset:]
+        return [self._catalog.history.entry(uid) for *_, uid in newest], len(order)
+
+    def events(self, asset: str, limit: int) -> list[AssetEvent]:
+        return (
+            self._catalog.assets.get(self._catalog.assets.after(0, asset)[: -limit - 1 : -1]) if self._catalog else []
+        )
+
+    def run_named(self, dag_id: str, run_id: str) -> str | None:
+        dags = (name for name, card in self._cards.items() if card.id == dag_id)
+        return next((run["name"] for dag in dags for _, run in self._kept(dag) if run["run_id"] == run_id), None)
+
+    def _kept(self, dag: str) -> list[tuple[str, RunRecord]]:
+        """With the runs that `kubedag run --cluster` made on copies of it."""
+        if self._catalog is None:
+            return []
+        return [
+            (uid, run)
+            for name in (dag, *self._copies.get(dag, ()))
+            for uid, run in self._catalog.history.of(name).items()
+            if not run.get("gone") and not run.get("doomed")
+        ]

@@ -698,6 +698,40 @@ spec:
                       items:
                         type: string
                       type: array
+                    inlets:
+                      description: Assets or aliases that it reads, for lineage. It does not wait for them.
+                      items:
+                        type: string
+                      type: array
+                    reads:
+                      description: Datasets that it reads and that are not assets, for lineage.
+                      items:
+                        properties:
+                          name:
+                            description: Its name in the namespace. With no namespace, a file's URL or path.
+                            minLength: 1
+                            type: string
+                          namespace:
+                            type: string
+                            description: 'Where it is, as OpenLineage names that: postgres://db:5432.'
+                        required: &id004
+                        - name
+                        type: object
+                      type: array
+                    writes:
+                      description: Datasets that it writes, for lineage. They start no run.
+                      items:
+                        properties:
+                          name:
+                            description: Its name in the namespace. With no namespace, a file's URL or path.
+                            minLength: 1
+                            type: string
+                          namespace:
+                            type: string
+                            description: 'Where it is, as OpenLineage names that: postgres://db:5432.'
+                        required: *id004
+                        type: object
+                      type: array
                     callbacks:
                       description: 'Written by the compiler: callbacks to run in a new Pod when the task''s own has died.'
                       items:

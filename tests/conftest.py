@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("tests.support")
 def _own_home(tmp_path_factory, monkeypatch):
     """Local runs stay out of the user's own folder, and no library looks for cloud credentials."""
     monkeypatch.setenv("KUBEDAG_HOME", str(tmp_path_factory.getbasetemp() / "kubedag"))
+    monkeypatch.delenv("OPENLINEAGE_URL", raising=False)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 

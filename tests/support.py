@@ -64,3 +64,14 @@ def check_case(command, name, *flags):
     got = {name: {field: task[field] for field in wanted.get(name, task)} for name, task in report.tasks.items()}
     assert json.dumps(got, sort_keys=True, indent=1) == json.dumps(wanted, sort_keys=True, indent=1), report.stderr
     assert report.whole["state"] == expected["state"]
+
+
+def samples(page):
+    """A page of metrics, by each sample's name without `kubedag_`, then its label values in the order of the labels."""
+    from prometheus_client.parser import text_string_to_metric_families
+
+    found = (sample for family in text_string_to_metric_families(page) for sample in family.samples)
+    return {
+        " ".join([each.name.removeprefix("kubedag_"), *(value for _, value in sorted(each.labels.items()))]): each.value
+        for each in found
+    }

@@ -119,7 +119,9 @@ async def _locally(
         if earlier:
             print(f"Inputs come from run {earlier}", file=sys.stderr)
     with local_runs.attending(new.header.name):
-        async with session.running(new, store, ProcessLauncher, max_workers=_MAX_PROCESSES, pools=pools) as started:
+        async with session.running(
+            new, store, ProcessLauncher, max_workers=_MAX_PROCESSES, pools=pools, lineage=True
+        ) as started:
             yield started
 
 

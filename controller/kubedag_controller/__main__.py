@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from kubedag_controller.cluster import logs
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.cluster.guard import allow_deep_json
 from kubedag_controller.cluster.lease import Deposed
@@ -17,9 +18,7 @@ from kubedag_controller.resources.problems import Invalid, parse
 
 async def _run() -> None:
     config = parse(Config, yaml.safe_load(Path(os.environ["KUBEDAG_CONFIG"]).read_bytes()), "config")
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    # Only its own: at debug level, libraries would log credentials and signed URLs.
-    logging.getLogger("kubedag_controller").setLevel(config.log_level.upper())
+    logs.configure(config.log_level, as_json=config.log_format == "json")
     allow_deep_json()
     await Operator(config, identity=os.environ["POD_NAME"], address=os.environ["POD_IP"]).run()
 
@@ -28,7 +27,8 @@ def main() -> None:
     try:
         asyncio.run(_run())
     except (Invalid, Deposed) as error:
-        sys.exit(f"kubedag: {error}")
+        logging.getLogger("kubedag_controller").critical("kubedag: %s", error)
+        sys.exit(1)
 
 
 if __name__ == "__main__":

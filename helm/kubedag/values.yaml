@@ -38,6 +38,7 @@ controller:
   # A Secret with tls.crt, tls.key and ca.crt for <release>.<namespace>.svc. With it, the controller serves only TLS.
   tlsSecretName: ""
   logLevel: INFO
+  logFormat: text # or json, for one object a line
   serviceAccount:
     # For workload identity, such as eks.amazonaws.com/role-arn.
     annotations: {}
@@ -116,12 +117,38 @@ seaweedfs:
   affinity: {}
   priorityClassName: ""
 
+# Each replica serves /metrics. Without a token it gives totals, which name no namespace, DAG or Pool.
+metrics:
+  # A Secret in the release's namespace, whose key `token` shows the names. The ServiceMonitor makes one if need be.
+  tokenSecretName: ""
+  # How many DAGs, and how many Pools, get series of their own. The rest share one set in each namespace.
+  maxDags: 500
+  serviceMonitor:
+    enabled: false # needs the Prometheus Operator
+    interval: 30s # between two scrapes
+    labels: {} # those by which your Prometheus selects ServiceMonitors
+  alerts:
+    enabled: false # make a PrometheusRule of files/alerts.yaml
+    without: [] # names of alerts to leave out
+    labels: {} # those by which your Prometheus selects rules
+
+# OpenLineage events for the runs and tasks of all namespaces.
+lineage:
+  url: "" # such as http://marquez.lineage.svc:5000; empty sends nothing
+  endpoint: api/v1/lineage # the path under that URL
+  namespace: "{namespace}" # of the jobs; {namespace} stands for the DAG's own
+  apiKey:
+    secretName: "" # a Secret in the release's namespace, whose value is sent as a bearer token
+    key: apiKey # the key in that Secret
+
 # The store admits only the controller and the DAG namespaces, and task Pods only their own namespace.
 networkPolicies:
   enabled: true
   # The CLI reaches the controller through the API server. With its addresses, as CIDRs, the controller admits only
   # those and the DAG namespaces. Without, it admits any source. Either way, it asks for a token.
   apiServers: []
+  # With apiServers, further namespaces that the controller admits, such as that of Prometheus.
+  scrapers: []
 
 crds:
   # Install the CRDs. They upgrade with the release and outlive it. Turn this off in all releases but one.

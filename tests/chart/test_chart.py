@@ -108,6 +108,8 @@ def test_default_configuration() -> None:
         "startGrace": {"broken": "2m", "pending": "30m"},
         "retention": {"runs": 100, "age": "30d"},
         "logLevel": "INFO",
+        "logFormat": "text",
+        "metrics": {"maxDags": 500},
         "store": {
             "bucket": "kubedag",
             "prefix": "",

@@ -3,9 +3,11 @@
 import json
 import ssl
 from collections import Counter
+from contextlib import contextmanager
 from datetime import datetime
 from http.client import HTTPSConnection
 from urllib.parse import urlsplit
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 import pytest
 
@@ -14,6 +16,20 @@ from tests.e2e.dags import HELD, ended, let_go, python, start
 from tests.e2e.kubectl import eventually
 from tests.e2e.kubectl import run as run_command
 from tests.e2e.release import Release
+from tests.support import samples
+
+SINK = """
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+class Sink(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        print(body.decode(), flush=True)
+        self.send_response_only(200 if self.headers["Authorization"] == "Bearer key" else 401)
+        self.end_headers()
+
+HTTPServer(("", 5000), Sink).serve_forever()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +48,9 @@ def values(release, authority):
     store = {"endpoint": release.config["store"]["endpoint"], "prefix": dags.unique("pair")}
     return {
         "crds": {"install": False},
-        "controller": {"replicas": 2, "tlsSecretName": "tls"},
+        "controller": {"replicas": 2, "tlsSecretName": "tls", "logFormat": "json"},
+        "metrics": {"tokenSecretName": "monitoring"},
+        "lineage": {"url": "http://sink:5000", "apiKey": {"secretName": "monitoring"}},
         "seaweedfs": {"enabled": False},
         "store": store | {"credentials": {"secretName": "s3"}},
     }
@@ -42,7 +60,12 @@ def values(release, authority):
 def pair(release, images, authority, values):
     pair = Release(f"{release.name}-pair", images)
     pair.reset()
-    pair.system("delete", "secrets", "tls", "s3", "--ignore-not-found")
+    pair.system("delete", "secrets", "tls", "s3", "monitoring", "--ignore-not-found")
+    pair.system("delete", "pod/sink", "service/sink", "--ignore-not-found", "--now")
+    pair.system.start_pod("sink", release.runner_image, "python", "-c", SINK)
+    pair.system("label", "pod/sink", "app=sink")
+    pair.system("expose", "pod/sink", "--port=5000")
+    pair.system("create", "secret", "generic", "monitoring", "--from-literal=token=names", "--from-literal=apiKey=key")
     pair.system("create", "secret", "generic", "tls", f"--from-file={authority.parent}")
     keys = zip(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), release.store_keys(), strict=True)
     pair.system("create", "secret", "generic", "s3", *(f"--from-literal={name}={key}" for name, key in keys))
@@ -59,6 +82,65 @@ def output(pair, *arguments):
     done = pair.kubedag(*arguments)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+@contextmanager
+def scraping(pair, authority, pod):
+    """Gives a function that gets the Pod's metrics, with the token or without."""
+
+    def scrape(*, names=True):
+        request = Request(
+            f"https://{urlsplit(url).netloc}/metrics", headers={"Authorization": "Bearer names"} if names else {}
+        )
+        with opener.open(request) as reply:
+            return samples(reply.read().decode())
+
+    opener = build_opener(ProxyHandler({}), HTTPSHandler(context=ssl.create_default_context(cafile=authority)))
+    with pair.system.forward(f"pod/{pod}", 8080) as url:
+        yield scrape
+
+
+def test_a_run_shows_in_metrics_logs_and_lineage_until_its_dag_is_deleted(pair, authority):
+    kubectl, namespace = pair.dags, pair.dags.namespace
+    kubectl.apply(dags.API | {"kind": "Pool", "metadata": {"name": "one"}, "spec": {"slots": 1}})
+    held = python("held", HELD, pool="one", priority=9, inlets=["s3://lake/in"], outlets=["s3://lake/out"])
+    size = {"name": "size", "default": 1, "schema": {"type": "integer"}}
+    run = start(kubectl, held, python("bad", "def bad(): 1 / 0", pool="one"), params=[size])
+    kubectl.apply(dags.run_resource(f"{run}-refused", run, conf={"size": "large"}))
+    pod = dags.pod_that_logged(kubectl, run, "holding")
+    leader, dag = lease(pair)["holderIdentity"], f"{run} {namespace}"
+    [standby] = {each["metadata"]["name"] for each in pair.controllers()} - {leader}
+
+    def shows(expected):
+        eventually(lambda: expected.items() <= scrape().items())
+
+    with scraping(pair, authority, standby) as scrape:
+        shows({"leader": 0, "start_latency_seconds_count": 0})
+    with scraping(pair, authority, leader) as scrape:
+        shows({"leader": 1, f"instances {dag} queued": 1, f"pods {dag} busy": 1, f"pool_used_slots {namespace} one": 1})
+        let_go(kubectl, pod)
+        shows({f"{name} {dag} failed": 1 for name in ("attempts_total", "runs_total")} | {f"failing_dags {dag}": 1})
+        shows({f"runs_total {dag} rejected": 1, "lineage_events_total sent": 6, "pod_start_seconds_count": 2})
+        totals = scrape(names=False)
+        assert totals["runs_total failed"] == 1 and not any(run in name or namespace in name for name in totals)
+        kubectl("delete", f"dag/{run}", "pool/one")
+        eventually(lambda: not any(namespace in name for name in scrape()))
+
+    lines = [json.loads(line) for line in pair.system("logs", leader).splitlines()]
+    [failure] = [line for line in lines if line.get("task") == "bad"]
+    assert (failure["namespace"], failure["dag"], failure["run"]) == (namespace, run, run)
+    assert "ZeroDivisionError" in failure["message"]
+
+    def events():
+        found = [json.loads(line) for line in pair.system("logs", "sink").splitlines()]
+        return len(found) >= 6 and {(each["job"]["name"], each["eventType"]): each for each in found}
+
+    told = eventually(events)
+    ends = {(run, "FAIL"), (f"{run}.held", "COMPLETE"), (f"{run}.bad", "FAIL")}
+    assert told.keys() == ends | {(job, "START") for job, _ in ends}
+    complete = told[f"{run}.held", "COMPLETE"]
+    assert [each["name"] for each in (*complete["inputs"], *complete["outputs"])] == ["in", "out"]
+    assert complete["job"]["namespace"] == namespace
 
 
 def test_either_replica_answers_and_only_over_tls(pair, authority):
@@ -79,7 +161,7 @@ def test_either_replica_answers_and_only_over_tls(pair, authority):
             connection.close()
 
 
-def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_comes_back(cluster, pair):
+def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_comes_back(cluster, pair, authority):
     kubectl = pair.dags
     tasks = python("first", HELD), python("second", HELD, after=["first"])
     with dags.recording_pods(kubectl) as seen:
@@ -102,6 +184,10 @@ def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_comes_back(cluster
     assert (datetime.fromisoformat(taken["acquireTime"]) - last_renewal).total_seconds() < 20
     assert lease(pair)["holderIdentity"] == taken["holderIdentity"]
     assert list(seen) == [first, second]
+    with scraping(pair, authority, taken["holderIdentity"]) as scrape:
+        # It saw both attempts end, and only replayed the start of the first.
+        counted = eventually(lambda: (now := scrape(names=False))["runs_total succeeded"] and now)
+    assert (counted["attempts_total success"], counted["start_latency_seconds_count"]) == (2, 1)
     assert json.loads(output(pair, "xcom", run, "first", "--json")) == first
 
 

@@ -102,7 +102,7 @@ class Actions:
         except (Invalid, Refused, Damaged) as error:
             claim = Claim("Failed", True, "Refused", str(error))
         except Exception as error:
-            logger.exception("%s failed", reporter.name)
+            logger.exception("%s failed", reporter.name, extra=reporter.log_fields)
             claim = Claim("Failed", True, "InternalError", f"the controller failed on this action: {error!r}")
         phase = "Succeeded" if claim.type == "Complete" else "Failed"
         status |= {"phase": phase, "message": brief(claim.message), "endedAt": timestamp(time.time())}

@@ -1,6 +1,7 @@
 """The controller's settings, as the chart writes them."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
@@ -30,6 +31,12 @@ class StartGrace(Model):
     """A node may be on its way, or a large image."""
 
 
+class MetricsConfig(Model):
+    token_file: str | None = None
+    """Whoever shows what it holds sees the names of namespaces, DAGs and Pools."""
+    max_dags: int = Field(500, ge=0)
+
+
 class Config(Model):
     namespace: str
     name: str
@@ -44,6 +51,8 @@ class Config(Model):
     log_level: str = "info"
     ui_url: str = UI_URL
     """Where people open the UI, for the links that tasks give out."""
+    log_format: Literal["text", "json"] = "text"
+    metrics: MetricsConfig = MetricsConfig()
     retention: RetentionConfig = RetentionConfig()
     store: StoreConfig
     task_defaults: PodOptions

@@ -48,6 +48,8 @@ class Services:
     neighbours: Neighbours = field(init=False)
     on_end: Callable[[str, str], None] = field(init=False)
     """Told the namespace and the DAG of each run that ends or is deleted."""
+    on_rejected: Callable[[str, str, str], None] = field(init=False)
+    """Told the same, and the reason, of each run that fails before it has begun."""
 
     def __post_init__(self) -> None:
         self.turns = Turns(self.conductor.recovery)
@@ -135,7 +137,7 @@ class DagRun:
             await self._reject(error)
         except Exception as error:
             # Raising it would stop the controller, and the next one would meet this run too.
-            logger.exception("%s cannot go on", self._reporter.name)
+            logger.exception("%s cannot go on", self._reporter.name, extra=self._reporter.log_fields)
             if self._live:
                 services.conductor.drop(self._live)
             await self._reject(Rejected("InternalError", f"the controller failed on this run: {error!r}"))
@@ -255,6 +257,9 @@ class DagRun:
         # A run that had started must never be taken for one that is free to start afresh.
         kept = {key: value for key, value in self._reporter.status.items() if key in ("startedAt", "logicalDate")}
         await self._reporter.write(kept | {"phase": "Failed", "message": brief(str(error))}, *claims)
+        logger.info("%s: %s", self._reporter.name, error, extra=self._reporter.log_fields)
+        if self._live is None:
+            self._services.on_rejected(self.namespace, self._dag, error.reason)
         self._answer(len(self._unanswered))
         await self._reporter.event(error.reason, str(error), warning=True)
 
@@ -280,7 +285,7 @@ class DagRun:
         if status.message and is_stuck and not before.get("message"):
             await reporter.event("Waiting", status.message, warning=True)
         for claim in news:
-            logger.info("%s: %s", reporter.name, claim.message)
+            logger.info("%s: %s", reporter.name, claim.message, extra=reporter.log_fields)
             await reporter.event(claim.reason, claim.message, warning=claim.type == "Failed")
 
 

@@ -166,7 +166,7 @@ class Dags:
                 try:
                     await self._reconcile(key, dag)
                 except Exception as error:
-                    logger.exception("%s cannot be reconciled", dag.reporter.name)
+                    logger.exception("%s cannot be reconciled", dag.reporter.name, extra=dag.reporter.log_fields)
                     problem = f"the controller failed on this DAG: {error!r}"
                     await dag.reporter.write({}, Claim("Ready", False, "InternalError", problem))
                     self._wake(key, _LONGEST_SLEEP)

@@ -15,13 +15,14 @@ from kubedag_controller.background import Background
 from kubedag_controller.backoff import persist
 from kubedag_controller.catalog.catalog import Catalog, Catalogs
 from kubedag_controller.cluster.actions import Actions
-from kubedag_controller.cluster.api import Kube
 from kubedag_controller.cluster.auth import Authenticator
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.cluster.dagrun import Services
 from kubedag_controller.cluster.dagruns import DagRuns
 from kubedag_controller.cluster.dags import Dags
+from kubedag_controller.cluster.failures import WatchedKube, WatchedStore
 from kubedag_controller.cluster.lease import EPOCHS, Lease
+from kubedag_controller.cluster.monitoring import Monitoring
 from kubedag_controller.cluster.neighbours import ClusterNeighbours
 from kubedag_controller.cluster.pods import PodLauncher
 from kubedag_controller.cluster.pools import Pools
@@ -41,7 +42,6 @@ from kubedag_controller.server.runner_api import RunnerApi
 from kubedag_controller.server.user_api import UserApi
 from kubedag_controller.server.variable_api import SettingsApi
 from kubedag_controller.store import Unavailable
-from kubedag_controller.store.s3 import S3Store
 
 SWEEP_SECONDS: Final = 5
 SWEEPS_PER_RESYNC: Final = 12
@@ -50,9 +50,9 @@ SWEEPS_PER_RESYNC: Final = 12
 class Operator:
     def __init__(self, config: Config, *, identity: str, address: str) -> None:
         self._config = config
-        self._kube = kube = Kube.in_cluster()
+        self._kube = kube = WatchedKube.in_cluster()
         bucket = config.store
-        self._store = S3Store(
+        self._store = WatchedStore(
             bucket=bucket.bucket, prefix=bucket.prefix, endpoint=bucket.endpoint, region=bucket.region
         )
         self._background = background = Background()
@@ -81,6 +81,9 @@ class Operator:
         services.on_end = self._on_run_end
         catalogs.on_open = self._on_catalog
         self._pools.on_change = self._dags.pool_changed
+        self._monitoring = Monitoring(
+            config, services, kube=kube, store=self._store, dags=self._dags, pools=self._pools, leads=self._leads
+        )
         self._ready = False
         self._leading = False
 
@@ -101,6 +104,7 @@ class Operator:
                 await self._background.cancel()
                 await self._lease.release()
                 await self._kube.close()
+                await self._monitoring.close()
 
     async def _lead(self, on_stop: Callable[[], None]) -> None:
         if self._config.store.create_bucket:
@@ -165,6 +169,7 @@ class Operator:
         return [
             web.get("/healthz", alive),
             web.get("/readyz", ready),
+            web.get("/metrics", self._monitoring.metrics.handle),
             web.post(RUNNER_PATH, self._if_leading(runners.handle)),
             web.get(USER_PATH, self._if_leading(UserApi(self._conductor, auth.reader).handle)),
             web.get(BOARD_PATH, self._if_leading(BoardApi(self._shelf_of, auth.reader).handle)),
@@ -174,9 +179,12 @@ class Operator:
             web.put(SETTINGS_PATH, self._if_leading(settings.forget)),
         ]
 
+    def _leads(self) -> bool:
+        return self._leading and self._lease.is_trusted
+
     def _if_leading(self, handler: Handler) -> Handler:
         async def handle(request: web.Request) -> web.StreamResponse:
-            if self._leading and self._lease.is_trusted:
+            if self._leads():
                 return await handler(request)
             return await self._standby.forward(request)
 

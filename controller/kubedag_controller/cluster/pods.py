@@ -188,7 +188,7 @@ class PodLauncher:
         except Refused as error:
             if error.status == 404:
                 return False
-            logger.warning("could not delete Pod %s/%s: %s", *key, error)
+            logger.warning("could not delete Pod %s/%s: %s", *key, error, extra={"namespace": key[0], "pod": key[1]})
         return True
 
     async def survivors(self) -> dict[str, list[Survivor]]:

@@ -15,6 +15,7 @@ class Pools:
     def __init__(self, kube: Kube, conductor: Conductor, namespaces: list[str]) -> None:
         self.on_change: Callable[[str, str], None] = lambda namespace, name: None
         """Told of each Pool that appears or disappears."""
+        self.sizes: dict[tuple[str, str], int] = {}
         self._kube = kube
         self._conductor = conductor
         self._namespaces = namespaces
@@ -32,7 +33,8 @@ class Pools:
                 self._remove(key)
         elif not (known and is_same and known.generation >= body["metadata"]["generation"]):
             self._known[key] = Reporter(self._kube, self._conductor.term, "Pool", body)
-            self._conductor.resize_pool(*key, body["spec"]["slots"])
+            self.sizes[key] = body["spec"]["slots"]
+            self._conductor.resize_pool(*key, self.sizes[key])
             self.on_change(*key)
 
     async def resync(self) -> None:
@@ -55,6 +57,6 @@ class Pools:
             await asyncio.sleep(_STATUS_PAUSE)
 
     def _remove(self, key: tuple[str, str]) -> None:
-        del self._known[key]
+        del self._known[key], self.sizes[key]
         self._conductor.resize_pool(*key, None)
         self.on_change(*key)

@@ -53,7 +53,13 @@ class Pruner:
                 try:
                     await self._prune(await self._services.catalogs.of(namespace), dag)
                 except (Unavailable, Unreachable, Refused) as error:
-                    logger.warning("could not prune the runs of %s/%s: %s", namespace, dag, error)
+                    logger.warning(
+                        "could not prune the runs of %s/%s: %s",
+                        namespace,
+                        dag,
+                        error,
+                        extra={"namespace": namespace, "dag": dag},
+                    )
 
     async def _prune(self, catalog: Catalog, name: str) -> None:
         dag = self._dags.deployed.get((catalog.namespace, name))

@@ -34,6 +34,7 @@ class Reporter:
         self.uid: str = self._metadata["uid"]
         self.generation: int = self._metadata["generation"]
         self.name = f"{kind} {self._metadata['namespace']}/{self._metadata['name']}"
+        self.log_fields = _log_fields(kind, body)
         self.status: Body = body.get("status") or {}
 
     async def write(self, status: Body, *claims: Claim) -> list[Claim]:
@@ -61,7 +62,8 @@ class Reporter:
         try:
             await persist(send, on=Unreachable)
         except Refused as error:
-            logger.log(logging.DEBUG if error.status == 404 else logging.WARNING, "could not patch %s: %s", url, error)
+            level = logging.DEBUG if error.status == 404 else logging.WARNING
+            logger.log(level, "could not patch %s: %s", url, error, extra=self.log_fields)
             return []
         self.status = status
         return [claim for claim, now in zip(claims, conditions, strict=True) if _differs(now, before.get(claim.type))]
@@ -96,6 +98,12 @@ class Reporter:
         # The status says the same, so a lost Event loses nothing.
         with contextlib.suppress(Unreachable, Refused):
             await self._kube.fetch("POST", path("events", namespace), event, timeout=5)
+
+
+def _log_fields(kind: str, body: Body) -> dict[str, str]:
+    metadata = body["metadata"]
+    fields = {"namespace": metadata["namespace"], kind.removeprefix("DAG").lower() or "dag": metadata["name"]}
+    return fields | {"dag": body["spec"]["dag"]} if kind == "DAGRun" else fields
 
 
 def _differs(condition: Body, before: Body | None) -> bool:

@@ -1,6 +1,7 @@
 """A controller for one run, inside the calling process."""
 
 import contextlib
+import os
 import secrets
 import sys
 import time
@@ -84,6 +85,7 @@ async def running(
     *,
     max_workers: int,
     pools: Mapping[str, int] | None = None,
+    lineage: bool = False,
 ) -> AsyncIterator[LocalRun]:
     """Carries out the run during the block. Leaving early stops its workers. Other pools than these are unlimited."""
     store.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -98,7 +100,16 @@ async def running(
     async def handle(request: web.Request) -> web.StreamResponse:
         return await api.handle(request)
 
-    async with serving([web.post(RUNNER_PATH, handle), *store.routes()], host="127.0.0.1", port=0) as port:
+    async with contextlib.AsyncExitStack() as stack:
+        if lineage and os.environ.get("OPENLINEAGE_URL"):
+            from kubedag_controller.lineage.emitter import Emitter
+            from kubedag_controller.runs.herald import Herald
+
+            if emitter := Emitter.from_environment({}):
+                stack.push_async_callback(emitter.close)
+                conductor.on_open = Herald(background, emitter.hear).follow
+        routes = [web.post(RUNNER_PATH, handle), *store.routes()]
+        port = await stack.enter_async_context(serving(routes, host="127.0.0.1", port=0))
         store.base_url = f"http://127.0.0.1:{port}"
         conductor.launcher = workers = launcher(conductor, store.base_url)
         api = RunnerApi(conductor, workers.identify, neighbours, Cache(store), settings)

@@ -78,6 +78,11 @@ class Retention(Model):
     age: Duration | None = Field(None, description="How long to keep an ended run. Default: the chart's, 30d.")
 
 
+class Dataset(Model):
+    name: str = Field(min_length=1, description="Its name in the namespace. With no namespace, a file's URL or path.")
+    namespace: str | None = Field(None, description="Where it is, as OpenLineage names that: postgres://db:5432.")
+
+
 class Expandable(Model):
     expand: JsonObject = Field(
         {},
@@ -166,6 +171,11 @@ class Task(Expandable, TaskOptions):
     start_date: Moment | None = Field(None, description="Leave it out of runs with an earlier logical date.")
     end_date: Moment | None = Field(None, description="Leave it out of runs with a later logical date.")
     outlets: list[str] = Field([], description="Assets that each success of it updates, by URI or name.")
+    inlets: list[str] = Field(
+        [], description="Assets or aliases that it reads, for lineage. It does not wait for them."
+    )
+    reads: list[Dataset] = Field([], description="Datasets that it reads and that are not assets, for lineage.")
+    writes: list[Dataset] = Field([], description="Datasets that it writes, for lineage. They start no run.")
     callbacks: list[Literal["failure", "retry"]] = Field(
         [], description="Written by the compiler: callbacks to run in a new Pod when the task's own has died."
     )

@@ -35,6 +35,9 @@ spec:
         {{- range . }}
         - ipBlock: {cidr: {{ quote . }}}
         {{- end }}
+        {{- range $.Values.networkPolicies.scrapers }}
+        - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: {{ quote . }}}}
+        {{- end }}
       {{- end }}
 
 {{- if .Values.seaweedfs.enabled }}

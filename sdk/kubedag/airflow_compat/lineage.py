@@ -1,4 +1,4 @@
-"""Hooks report what they read and write to a collector. As in an Airflow with no lineage plugin, nothing listens."""
+"""Hooks report what they read and write to a collector. Nothing listens: lineage has only inlets and outlets."""
 
 from typing import Any
 

@@ -20,6 +20,7 @@ MOVED: list[Row] = [
             "SQLValueCheckOperator",
         ),
     ),
+    ("lineage.entities", provider("common.compat.lineage.entities", "Column File Table Tag User")),
     ("operators.check_operator", provider("common.sql.operators.sql", _SQL_CHECKS)),
     ("operators.sql_branch_operator", provider("common.sql.operators.sql", "BranchSqlOperator=BranchSQLOperator")),
     ("operators.generic_transfer", provider("common.sql.operators.generic_transfer", "GenericTransfer")),

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from kubedag.compiler.lengths import expansion_fields
+from kubedag.compiler.lineage import lineage_fields
 from kubedag.compiler.options import duration, options_of
 from kubedag.compiler.scheduling import Scheduling
 from kubedag.compiler.warnings import warnings_for
@@ -76,6 +77,7 @@ def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:
         role="setup" if task.is_setup else "teardown" if task.is_teardown else None,
         failsRun=task.is_teardown and task.on_failure_fail_dagrun,
         outlets=sorted({outlet.expression() for outlet in task.outlets if isinstance(outlet, Asset)}),
+        **lineage_fields(task),
         callbacks=[event for event in ("failure", "retry") if task.wants_callback(event)],
     )
     return fields | expansion_fields(task.expansion, task.task_group.expansion_path) | options

@@ -32,6 +32,7 @@ _SETTINGS = {
     "xcomBackend": "xcom_backend",
     "multipleOutputs": "multiple_outputs",
     "description": "doc",
+    "inlets": "inlets",
     "outlets": "outlets",
     "pool": "pool",
 }

@@ -34,6 +34,12 @@ logLevel: {{ .Values.controller.logLevel }}
 {{- with .Values.ui.url }}
 uiUrl: {{ quote . }}
 {{- end }}
+logFormat: {{ .Values.controller.logFormat }}
+metrics:
+  maxDags: {{ int .Values.metrics.maxDags }}
+  {{- if include "kubedag.metricsSecret" . }}
+  tokenFile: /etc/kubedag-metrics/token
+  {{- end }}
 store:
   {{- toYaml $store | nindent 2 }}
 taskDefaults:

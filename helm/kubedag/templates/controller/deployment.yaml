@@ -45,6 +45,9 @@ spec:
             {{- if include "kubedag.storeSecret" . }}
             {{- include "kubedag.storeKeysEnv" . | nindent 12 }}
             {{- end }}
+            {{- if .Values.lineage.url }}
+            {{- include "kubedag.lineageEnv" .Values.lineage | nindent 12 }}
+            {{- end }}
             {{- with $values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -71,6 +74,9 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/kubedag, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            {{- if include "kubedag.metricsSecret" . }}
+            - {name: metrics, mountPath: /etc/kubedag-metrics, readOnly: true}
+            {{- end }}
             {{- if $values.tlsSecretName }}
             - {name: tls, mountPath: /etc/kubedag-tls, readOnly: true}
             {{- end }}
@@ -79,6 +85,11 @@ spec:
           configMap: {name: {{ include "kubedag.name" . }}}
         - name: tmp
           emptyDir: {}
+        {{- with include "kubedag.metricsSecret" . }}
+        - name: metrics
+          # Runs must not wait for a Secret that only monitoring needs.
+          secret: {secretName: {{ quote . }}, optional: true}
+        {{- end }}
         {{- with $values.tlsSecretName }}
         - name: tls
           secret: {secretName: {{ quote . }}}

@@ -19,8 +19,28 @@ retention:
   age: 30d
 
 ui:
+  # Serve the UI from the cluster, with sign-in by Kubernetes token. `kubedag ui` works without this.
+  enabled: false
   # Where people open the UI, for `ti.log_url` and the link in alert mails. Empty means where `kubedag ui` serves.
   url: ""
+  ingress:
+    # An Ingress for the host of ui.url, which must begin with https.
+    enabled: false
+    className: "" # default: the cluster's
+    # The certificate for that host. Default: the ingress controller's own.
+    tlsSecretName: ""
+    # For the ingress controller or cert-manager.
+    annotations: {}
+  # A Secret with tls.crt, tls.key and ca.crt. With it, the UI's Pod itself serves only TLS.
+  tlsSecretName: ""
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
 
 # Where `make push` put the two images. The default names are those that `make kind` loads.
 image:

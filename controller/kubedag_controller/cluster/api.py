@@ -75,6 +75,7 @@ class Kube:
         self.namespace = namespace
         """The one that the user's context names."""
         self.context = ""
+        self._visitor: dict[str, str] = {}
         self._client = ApiClient(configuration)
         self._long_client: ApiClient | None = None
         self._log_in: Callable[[], Awaitable[None]] | None = None
@@ -112,6 +113,12 @@ class Kube:
             unlimited.connection_pool_maxsize = 0
             self._long_client = ApiClient(unlimited)
         return self._long_client
+
+    def with_token(self, token: str) -> Self:
+        """Shares the connections, and acts as a visitor. It is for a Kube that has no credentials of its own."""
+        visitor = copy.copy(self)
+        visitor._visitor = {"Authorization": f"Bearer {token}"}
+        return visitor
 
     async def call(self, method: str, url: str, body: Any = None, **options: Any) -> Body:
         reply: Body = json.loads(await self.fetch(method, url, body, **options))
@@ -194,7 +201,7 @@ class Kube:
                 method,
                 url,
                 query_params=list((query or {}).items()),
-                header_params=dict(headers or {}),
+                header_params=self._visitor | (headers or {}),
                 body=body,
                 auth_settings=["BearerToken"],
             )
@@ -226,6 +233,8 @@ class Kube:
             raise Unreachable(f"the Kubernetes API cannot be reached: {str(error) or 'timed out'}") from error
 
     async def _require_ready(self) -> None:
+        if self._visitor:
+            return  # A token that has expired would be refused there too.
         try:
             await self.fetch("GET", _READY, timeout=3)
         except (Refused, Unreachable):

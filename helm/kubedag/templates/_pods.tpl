@@ -1,4 +1,4 @@
-{{/* What the controller's and the store's Pods have in common. */}}
+{{/* What the chart's Pods have in common. */}}
 
 {{/* With kubedag.containerSecurity, this meets the restricted Pod Security Standard. */}}
 {{- define "kubedag.podSecurity" -}}

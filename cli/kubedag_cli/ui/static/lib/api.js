@@ -22,7 +22,7 @@ export async function request(path, query, options = {}) {
   if (response.ok) return response;
   const reply = await response.json().catch(() => ({ error: `${response.status} ${response.statusText}` }));
   if (response.status === 401 && path[0] !== "session") changes.dispatchEvent(new Event("refused"));
-  throw new ApiError(response.status, reply.error);
+  throw Object.assign(new ApiError(response.status, reply.error), { wantsToken: response.headers.has("WWW-Authenticate") });
 }
 
 export const get = async (path, query, options) => (await request(path, query, options)).json();

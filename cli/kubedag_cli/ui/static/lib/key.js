@@ -5,11 +5,19 @@ const NAME = "kubedag.key";
 
 export const storedKey = () => localStorage.getItem(NAME) ?? "";
 
+export const keepKey = (key) => localStorage.setItem(NAME, key);
+
+/** Other tabs hear of it through their storage event. */
+export function signOut() {
+  localStorage.removeItem(NAME);
+  location.reload();
+}
+
 /** Moves a key out of the address, so that the address can be shared. */
 export function takeKey() {
   const [, key] = location.hash.match(/^#key=([\w-]+)$/) ?? [];
   if (!key) return false;
-  localStorage.setItem(NAME, key);
+  keepKey(key);
   go("#/", { replace: true });
   return true;
 }

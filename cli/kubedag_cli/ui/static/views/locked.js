@@ -1,6 +1,28 @@
 // What a browser sees until the server has let it in.
 import { html } from "../vendor/preact.js";
+import { refreshAll } from "../lib/api.js";
 import { sentence } from "../lib/format.js";
-import { Empty } from "../components/notices.js";
+import { keepKey, storedKey } from "../lib/key.js";
+import { Empty, Notice } from "../components/notices.js";
 
-export const Locked = ({ error }) => html`<${Empty} title="Not signed in">${sentence(error.message)}<//>`;
+export function Locked({ error }) {
+  if (!error.wantsToken) return html`<${Empty} title="Not signed in">${sentence(error.message)}<//>`;
+  if (!isSecureContext) return html`<${Empty} title="This address is not encrypted">Open the UI with https, so that nobody else can read your token.<//>`;
+  return html`<${SignIn} refusal=${storedKey() && error.message} />`;
+}
+
+function SignIn({ refusal }) {
+  function submit(event) {
+    event.preventDefault();
+    keepKey(event.target.token.value.trim().replace(/^Bearer /, ""));
+    refreshAll();
+  }
+  return html`<form class="card sign-in" onSubmit=${submit}>
+    <h1>Sign in</h1>
+    <label for="token">Kubernetes token</label>
+    <input id="token" name="token" type="password" autocomplete="off" required autofocus pattern="\\s*(Bearer )?[!-~]+\\s*" title="One word, with no line break" />
+    ${refusal && html`<${Notice} kind="error">${sentence(refusal)}<//>`}
+    <button class="primary">Sign in</button>
+    <p class="muted">Use the one from your identity provider, or that of a ServiceAccount: <code>kubectl create token NAME</code>. You see and do only what it allows.</p>
+  </form>`;
+}

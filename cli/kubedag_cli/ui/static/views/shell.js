@@ -1,5 +1,6 @@
 // What surrounds every page.
 import { html, useLayoutEffect, useRef, useState } from "../vendor/preact.js";
+import { signOut } from "../lib/key.js";
 import { useKeys } from "../lib/keys.js";
 import { go, href } from "../lib/router.js";
 import { focusRow } from "../lib/rows.js";
@@ -42,6 +43,7 @@ export function Shell({ namespace, parts, children }) {
         ${canSwitch && html`<button class="opens" aria-label="Namespace: ${namespace}" onClick=${() => setDialog("namespaces")}>${namespace}</button>`}
         <button class="quiet" aria-label="Light or dark" title="Light or dark" onClick=${toggleTheme}><span class="half" /></button>
         <button class="quiet" aria-label="Keyboard shortcuts" title="Keyboard shortcuts" onClick=${() => setDialog("help")}>?</button>
+        ${session?.signed_in && html`<button class="quiet" onClick=${signOut}>Sign out</button>`}
       </div>
     </header>
     <main ref=${main} tabindex="-1">${children}</main>

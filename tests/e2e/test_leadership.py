@@ -106,6 +106,7 @@ def test_a_run_shows_in_metrics_logs_and_lineage_until_its_dag_is_deleted(pair, 
     held = python("held", HELD, pool="one", priority=9, inlets=["s3://lake/in"], outlets=["s3://lake/out"])
     size = {"name": "size", "default": 1, "schema": {"type": "integer"}}
     run = start(kubectl, held, python("bad", "def bad(): 1 / 0", pool="one"), params=[size])
+    kubectl.wait(f"dag/{run}", "Ready")
     kubectl.apply(dags.run_resource(f"{run}-refused", run, conf={"size": "large"}))
     pod = dags.pod_that_logged(kubectl, run, "holding")
     leader, dag = lease(pair)["holderIdentity"], f"{run} {namespace}"

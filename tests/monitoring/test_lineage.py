@@ -173,6 +173,8 @@ def test_tries_span_waits_and_leaders_and_a_retried_run_is_another():
         ("bigquery://project/sales/orders", "bigquery|project.sales.orders"),
         ("file:/data/a.csv", "file|/data/a.csv"),
         ("hdfs://node:8020/a", "hdfs://node:8020|/a"),
+        ("jdbc:postgresql://me:secret@db/shop;password=secret", "postgres://db:5432|shop"),
+        ("urn:orders?token=secret", "ns|urn:orders"),
         ("orders", "ns|orders"),
         ("http://[broken", "ns|http://[broken"),
     ],

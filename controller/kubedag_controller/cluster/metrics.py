@@ -65,7 +65,7 @@ class Metrics:
 
         gauge("max_pods", "The most task Pods that may exist.").set(max_pods)
         self.leader = gauge("leader", "1 while this replica leads and can act.")
-        self.epoch = gauge("leader_epoch", "The epoch in which this replica came to lead, or 0.")
+        self.epoch = gauge("leader_epoch", "The epoch in which this replica leads, or 0.")
         self.journal_wait = gauge("journal_wait_seconds", "For how long the slowest journal write has been under way.")
         self.bucket_errors = prometheus.Counter("kubedag_bucket_errors", "Failed requests.", registry=registry)
         api_errors = prometheus.Counter("kubedag_kubernetes_errors", "Failed requests.", ["kind"], registry=registry)

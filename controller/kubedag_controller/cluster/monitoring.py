@@ -47,7 +47,7 @@ class Monitoring:
         logging.getLogger().addHandler(metrics.log_counter)
         metrics.survey = self._survey
         metrics.leader.set_function(leads)
-        metrics.epoch.set_function(lambda: services.conductor.term.epoch)
+        metrics.epoch.set_function(lambda: services.conductor.term.epoch if leads() else 0)
         metrics.journal_wait.set_function(lambda: herald.longest_wait)
 
     async def close(self) -> None:

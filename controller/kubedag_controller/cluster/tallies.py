@@ -85,9 +85,12 @@ class _Families:
         return self._series[key]
 
     def remove(self, key: Key) -> None:
-        if self._series.pop(key, None):
-            for family in (*self._by_outcome, *self._durations):
-                family.remove_by_labels({"namespace": key[0], "dag": key[1]})
+        if series := self._series.pop(key, None):
+            for family, outcomes in zip(self._by_outcome, (series.attempts, series.runs), strict=True):
+                for outcome in outcomes:
+                    family.remove(*key, outcome)
+            for histogram in self._durations:
+                histogram.remove(*key)
 
 
 class Tallies:

@@ -19,6 +19,8 @@ def of_uri(uri: str, namespace: str) -> DatasetName:
     """A plain name goes in `namespace`. The user and the query of a URI are left out: either may be a secret."""
     if uri.startswith("/"):
         return DatasetName("file", uri)
+    if uri.startswith("jdbc:"):
+        uri = uri.removeprefix("jdbc:").partition(";")[0]
     with contextlib.suppress(ValueError):
         parts = urlsplit(uri)
         scheme, path = _SAME_SCHEME.get(parts.scheme, parts.scheme), unquote(parts.path)
@@ -34,4 +36,4 @@ def of_uri(uri: str, namespace: str) -> DatasetName:
             return DatasetName(f"{scheme}://{host}{'' if has_port else f':{_DATABASE_PORTS[scheme]}'}", dotted or "/")
         if scheme and host:
             return DatasetName(f"{scheme}://{host}", (path.strip("/") if scheme in _BUCKETS else path) or "/")
-    return DatasetName(namespace, uri)
+    return DatasetName(namespace, uri.partition("?")[0] if ":" in uri else uri)

@@ -39,7 +39,9 @@ class Emitter:
 
     def hear(self, run: Run, batch: list[News]) -> None:
         namespace = run.header.namespace
-        events = Events(run, self._endpoint.namespace_for(namespace), partial(self._latest, namespace))
+        # Under the deployed DAG's name, a trial would replace that job's state and datasets.
+        of_jobs = self._endpoint.namespace_for(namespace) + ".trial" * run.header.is_trial
+        events = Events(run, of_jobs, partial(self._latest, namespace))
         for news in batch:
             if kind := event_type(news, run):
                 is_bulk = not isinstance(news, RunNews) and bool(news.instance.index)

@@ -111,8 +111,7 @@ class Events:
     def _event(self, kind: EventType, at: float, run_id: str, facets: Json, own: Json) -> Json:
         header = self._header
         start, end = header.interval or (header.logical_date, header.logical_date)
-        own |= {"namespace": header.namespace, "name": header.name, "runId": header.run_id}
-        own |= {"runType": header.run_type, "trial": header.is_trial}
+        own |= {"namespace": header.namespace, "name": header.name, "runId": header.run_id, "runType": header.run_type}
         facets |= {
             "nominalTime": _facet("NominalTimeRunFacet", nominalStartTime=start, nominalEndTime=end),
             "processing_engine": _facet("ProcessingEngineRunFacet", name="kubedag", version=__version__),

@@ -12,7 +12,7 @@ from kubedag_cli.found import FoundRun, no_such_index, task_of, waits
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import clean, note
 from kubedag_controller.engine.instance import FINAL
-from kubedag_controller.runs.reader import AttemptView, InstanceView, LogPage, Reader, TaskView
+from kubedag_controller.runs.reader import AttemptView, InstanceName, InstanceView, LogPage, Reader, TaskView
 
 _POLL_SECONDS: Final = 0.5
 
@@ -31,13 +31,11 @@ async def show_log(
             await _follow(run, task, index, instance, try_number, write, notes)
             return
         for attempt in _attempts(instance, try_number):
-            async for data in stored_log(run.reader(), instance, attempt):
+            async for data in stored_log(run.reader(), instance, attempt["id"]):
                 write(data)
 
 
-async def stored_log(
-    reader: Reader, instance: InstanceView, attempt: AttemptView, offset: int = 0
-) -> AsyncIterator[bytes]:
+async def stored_log(reader: Reader, instance: InstanceName, attempt: int, offset: int = 0) -> AsyncIterator[bytes]:
     """An attempt's log, as far as it is stored now."""
     while (page := await _page(reader, instance, attempt, offset)).data:
         yield page.data
@@ -46,9 +44,9 @@ async def stored_log(
         offset = page.offset
 
 
-async def _page(reader: Reader, instance: InstanceView, attempt: AttemptView, offset: int) -> LogPage:
+async def _page(reader: Reader, instance: InstanceName, attempt: int, offset: int) -> LogPage:
     return await reader.log_page(
-        instance["task"], instance["index"], callback=instance["callback"], attempt=attempt["id"], offset=offset
+        instance["task"], instance["index"], callback=instance["callback"], attempt=attempt, offset=offset
     )
 
 
@@ -98,7 +96,7 @@ async def _follow(
                 note(f"--- try {attempt['try_number']}")
             shown_try, reader = attempt["try_number"], run.reader()
             while True:
-                page = await _page(reader, instance, attempt, offsets.get(attempt["id"], 0))
+                page = await _page(reader, instance, attempt["id"], offsets.get(attempt["id"], 0))
                 write(page.data)
                 offsets = {attempt["id"]: page.offset}
                 if page.complete or not page.data:

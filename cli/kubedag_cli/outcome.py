@@ -26,7 +26,7 @@ def _title(instance: InstanceView) -> str:
 
 async def _log(reader: Reader, instance: InstanceView, offset: int = 0) -> AsyncIterator[bytes]:
     for attempt in instance["attempts"][-1:]:
-        async for data in stored_log(reader, instance, attempt, offset):
+        async for data in stored_log(reader, instance, attempt["id"], offset):
             yield data
 
 

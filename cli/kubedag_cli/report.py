@@ -25,6 +25,10 @@ class _ReadOnlyObjects:
         raise PermissionError("a finished run cannot be written to")
 
 
+async def decoded(reader: Reader, stored: Stored, decode: Decode) -> Any:
+    return await asyncio.to_thread(decode, stored, _ReadOnlyObjects(reader))
+
+
 def map_index(instance: InstanceView) -> int | list[int] | None:
     index = instance["index"]
     return index[0] if len(index) == 1 else index or None

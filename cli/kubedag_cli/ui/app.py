@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler, Middleware
 from kubedag_cli.ui.api import (
     actions,
     board,
+    instances,
     runs,
     session,
 )
@@ -20,6 +21,7 @@ from kubedag_cli.ui.tickets import Tickets
 _VIEWS: Final = (
     actions,
     board,
+    instances,
     runs,
     session,
 )

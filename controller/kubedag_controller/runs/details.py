@@ -50,7 +50,8 @@ class TryView(TypedDict):
 
 class Chosen(TryView):
     worker: str
-    attempts: int
+    attempts: list[int]
+    """Their ids."""
     error: str
     traceback: str
     origin: str
@@ -166,7 +167,7 @@ def _chosen(instance: Instance, attempts: list[Attempt]) -> Chosen:
     return {
         **_try(instance, attempts),
         "worker": attempts[-1].worker,
-        "attempts": len(attempts),
+        "attempts": [each.id for each in attempts],
         "error": result.get("error", "")[:_ERROR],
         "traceback": result.get("traceback", "")[-_TRACEBACK:],
         "origin": result.get("origin", ""),

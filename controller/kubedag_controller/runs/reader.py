@@ -106,12 +106,15 @@ class Selection(TypedDict, total=False):
     """At most this many of each task, preferring failed and active ones."""
 
 
-class Which(TypedDict):
-    """One try of one instance."""
-
+class InstanceName(TypedDict):
     task: str
     index: list[int]
     callback: int
+
+
+class Which(InstanceName):
+    """One try of one instance."""
+
     try_number: int | None
     """None is the last."""
 

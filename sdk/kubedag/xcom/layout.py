@@ -28,6 +28,11 @@ def items_per_record(items: int) -> int:
     return -(-items // _MAX_RECORDS)
 
 
+def table_at(size: int, items: int) -> int:
+    """Where the table starts in an object of this size."""
+    return size - (-(-items // items_per_record(items)) + 1) * ENTRY_SIZE
+
+
 def pack_offsets(offsets: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(offsets)}Q", *offsets)
 

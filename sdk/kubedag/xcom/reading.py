@@ -55,7 +55,7 @@ class StoredItems(LazySequence):
             self._name, self._size, self._count = stored["object"], stored["size"], stored["items"]
             self._per_record = layout.items_per_record(self._count)
             self._records = -(-self._count // self._per_record)
-            self._table = self._size - (self._records + 1) * layout.ENTRY_SIZE
+            self._table = layout.table_at(self._size, self._count)
             if not 0 < self._count <= self._table:
                 raise ValueError("its count of items does not fit its size")
 

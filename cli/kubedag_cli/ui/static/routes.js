@@ -9,6 +9,7 @@ const ROUTES = [
   ["", lazy(() => import("./views/dags.js"), "Dags")],
   ["assets", lazy(() => import("./views/assets.js"), "Assets")],
   ["dags/:name/:tab", lazy(() => import("./views/dag.js"), "DagPage")],
+  ["runs/:name/tasks/:task", lazy(() => import("./views/task.js"), "TaskPage")],
   ["runs/:name/:tab", lazy(() => import("./views/run.js"), "RunPage")],
 ];
 

@@ -1,0 +1,39 @@
+// The instances of a mapped task, a page at a time.
+import { html } from "../vendor/preact.js";
+import { count } from "../lib/format.js";
+import { setQuery, taskLink } from "../lib/router.js";
+import { Empty } from "../components/notices.js";
+import { STATES, StateBadge, StateIcon, total } from "../components/state.js";
+import { Pager, Table } from "../components/table.js";
+import { Duration, Time } from "../components/time.js";
+
+const PAGE = 100;
+
+export function Instances({ namespace, run, task, page, query }) {
+  const link = (row) => taskLink(namespace, run.run, task, { index: row.index });
+  const place = (row) => [...row.index, ...Array(page.depth - row.index.length).fill("*")].join(", ");
+  const has = (field) => page.rows.some((row) => row[field]);
+  const columns = [
+    { title: "Index", class: "fit", cell: (row) => html`<a class="mono" href=${link(row)}>${place(row)}</a>` },
+    has("label") && { title: "Label", class: "label", cell: (row) => html`<span class="clipped" title=${row.label}>${row.label}</span>` },
+    { title: "State", class: "fit", cell: (row) => html`<${StateBadge} state=${row.state} />` },
+    { title: "Tries", class: "fit number", cell: (row) => row.tries || "" },
+    { title: "Started", class: "fit", cell: (row) => row.started && html`<${Time} at=${row.started} />` },
+    { title: "Duration", class: "fit number", cell: (row) => row.started && html`<${Duration} from=${row.started} to=${row.ended} />` },
+    { title: has("error") ? "Error" : "", class: "wide", cell: (row) => html`<span class="clipped" title=${row.error}>${row.error}</span>` },
+  ].filter(Boolean);
+  const filter = (state, title, number) => html`<button aria-pressed=${String((query.state ?? "") === state)} onClick=${() => setQuery({ state, offset: null })}>
+    ${state && html`<${StateIcon} state=${state} aria-hidden="true" />`}${title} <span class="muted number">${count(number)}</span>
+  </button>`;
+  const offered = Object.keys(STATES).filter((state) => page.states[state] || state === query.state);
+  return html`
+    <div class="toolbar">
+      ${filter("", "All", total(page.states))}${offered.map((state) => filter(state, STATES[state].label, page.states[state] ?? 0))}
+      <input type="search" placeholder="Label or index" aria-label="Label or index" value=${query.search ?? ""}
+        onInput=${(event) => setQuery({ search: event.target.value, offset: null })} />
+      <div class="end"><${Pager} offset=${Number(query.offset ?? 0)} size=${PAGE} total=${page.total} /></div>
+    </div>
+    ${page.rows.length
+      ? html`<${Table} label="Instances" columns=${columns} rows=${page.rows} rowKey=${place} link=${link} />`
+      : html`<${Empty} title="No such instances">None matches this index, state, search and page.<//>`}`;
+}

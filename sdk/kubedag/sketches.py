@@ -12,6 +12,7 @@ from typing import Any, Final
 from kubedag.masking import MASK, known_secrets, redact, should_hide_value_for_key
 
 _DEPTH: Final = 20
+_FEW: Final = 30
 _LINE: Final = 100
 _TELLING: Final = frozenset({"datetime", "decimal", "uuid", "pathlib", "zoneinfo", "pendulum", "fractions"})
 """Packages whose values are described by `str`."""
@@ -66,10 +67,17 @@ class _Sketcher:
             self._room -= 2 * depth + 4
             label = f"{self.draw(key, depth + 1, False)}: " if brackets == "{}" else ""
             is_hidden = hidden or (isinstance(key, str) and should_hide_value_for_key(key[:_LINE]))
+            # One large member must not crowd out the few beside it.
+            spared = self._room // 2 if count <= _FEW and len(parts) < count - 1 else 0
+            self._room -= spared
             parts.append(label + self.draw(item, depth + 1, is_hidden))
+            self._room += spared
         if len(line := ", ".join(parts)) > _LINE - 2 * depth or "\n" in line:
             indent = "\n" + "  " * depth
-            line = ",".join(f"{indent}  {part}" for part in parts) + indent
+            widest = max(map(len, parts[:-1]), default=_LINE)
+            step = _LINE // (widest + 2) if brackets == "[]" and widest < 20 and "\n" not in line else 1
+            rows = (", ".join(parts[at : at + step]) for at in range(0, len(parts), step))
+            line = ",".join(f"{indent}  {row}" for row in rows) + indent
         return brackets[0] + line + brackets[1]
 
     def _leaf(self, value: Any, hidden: bool) -> str:

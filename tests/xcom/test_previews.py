@@ -30,6 +30,7 @@ def test_only_what_a_reader_cannot_preview_is_stored_with_one():
     large = shown(list(range(100_000)))
     assert large["summary"] == "list of 100,000 items" and large["is_json"]
     assert len(large["text"]) < 20_000 and large["text"].endswith(" more\n]")
+    assert '"after": 1' in shown({"rows": list(range(100_000)), "after": 1})["text"]
     table = shown(pd.DataFrame({"n": range(1000), "password": "hunter2", "long": "x" * 500}))
     assert table["shape"] == [1000, 3] and [name for name, _ in table["columns"]] == ["", "n", "password", "long"]
     assert len(table["rows"]) == 25 and table["rows"][1] == ["1", "1", "***", "x" * 80 + "…"]

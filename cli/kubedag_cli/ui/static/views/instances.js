@@ -1,9 +1,9 @@
 // The instances of a mapped task, a page at a time.
 import { html } from "../vendor/preact.js";
-import { count } from "../lib/format.js";
-import { setQuery, taskLink } from "../lib/router.js";
+import { taskLink } from "../lib/router.js";
+import { Choice, Search } from "../components/filters.js";
 import { Empty } from "../components/notices.js";
-import { STATES, StateBadge, StateIcon, total } from "../components/state.js";
+import { STATES, StateBadge, total } from "../components/state.js";
 import { Pager, Table } from "../components/table.js";
 import { Duration, Time } from "../components/time.js";
 
@@ -22,15 +22,11 @@ export function Instances({ namespace, run, task, page, query }) {
     { title: "Duration", class: "fit number", cell: (row) => row.started && html`<${Duration} from=${row.started} to=${row.ended} />` },
     { title: has("error") ? "Error" : "", class: "wide", cell: (row) => html`<span class="clipped" title=${row.error}>${row.error}</span>` },
   ].filter(Boolean);
-  const filter = (state, title, number) => html`<button aria-pressed=${String((query.state ?? "") === state)} onClick=${() => setQuery({ state, offset: null })}>
-    ${state && html`<${StateIcon} state=${state} aria-hidden="true" />`}${title} <span class="muted number">${count(number)}</span>
-  </button>`;
   const offered = Object.keys(STATES).filter((state) => page.states[state] || state === query.state);
   return html`
     <div class="toolbar">
-      ${filter("", "All", total(page.states))}${offered.map((state) => filter(state, STATES[state].label, page.states[state] ?? 0))}
-      <input type="search" placeholder="Label or index" aria-label="Label or index" value=${query.search ?? ""}
-        onInput=${(event) => setQuery({ search: event.target.value, offset: null })} />
+      <${Search} label="Label or index" value=${query.search} />
+      <${Choice} name="state" value=${query.state} options=${[["", "All", total(page.states)], ...offered.map((state) => [state, STATES[state].label, page.states[state] ?? 0])]} />
       <div class="end"><${Pager} offset=${Number(query.offset ?? 0)} size=${PAGE} total=${page.total} /></div>
     </div>
     ${page.rows.length

@@ -7,7 +7,7 @@ import { useKeys } from "../lib/keys.js";
 import { LogWindow } from "../lib/log_window.js";
 import { Loading, Notice } from "../components/notices.js";
 
-const FOLD = 1500;
+const FOLD = 500;
 const NEAR = 300;
 const STAMP = /^\[?\d{4}-\d\d-\d\d[T ][\d:.,]+(?:Z|[+-][\d:]+)?\]?/;
 const LEVEL = /^.{0,60}?\b(WARNING|ERROR|CRITICAL)\b/;
@@ -29,7 +29,7 @@ class Line extends Component {
   render({ line: { key, runs, text, partial }, kind, link }, { open }) {
     const hidden = open ? 0 : text.length - 2 * FOLD;
     const content =
-      hidden > FOLD
+      hidden > 2 * FOLD
         ? html`${drawn(runs, 0, FOLD)}<button class="fold" onClick=${() => this.setState({ open: true })}>${count(hidden)} more characters</button>${drawn(runs, FOLD + hidden, Infinity)}`
         : drawn(runs, 0, Infinity);
     return html`<div class="line ${kind ?? text.match(LEVEL)?.[1].toLowerCase() ?? ""}" data-key=${key}>
@@ -121,7 +121,7 @@ export function Log({ path, which, failure, sourceLink, over }) {
   }
 
   const marks = failure ? failingLines(log.lines, failure) : { error: -1, frame: -1 };
-  const isCode = (at) => marks.frame >= 0 && at === marks.frame + 1 && log.lines[at].text.startsWith("    ");
+  const isCode = (at) => marks.frame >= 0 && at > marks.frame && at <= marks.frame + 2 && log.lines.slice(marks.frame + 1, at + 1).every(({ text }) => text.startsWith("    "));
   const kind = (at) => (at === marks.error ? "raised" : at === marks.frame || isCode(at) ? "frame" : undefined);
   const live = view.opened && !over;
   return html`

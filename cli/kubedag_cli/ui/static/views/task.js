@@ -2,19 +2,23 @@
 import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
 import { runLink, taskLink, useTitle } from "../lib/router.js";
+import { TaskActions } from "../components/actions.js";
 import { Empty, Loaded } from "../components/notices.js";
 import { PageHead } from "../components/page.js";
+import { instanceName } from "../components/runs.js";
 import { StateBadge, leadingState, total } from "../components/state.js";
 import { Instance } from "./instance.js";
 import { Instances } from "./instances.js";
 import { dagCrumbs, useRun } from "./run.js";
 
-const titleOf = (task, index) => task + index.map((position) => `[${position}]`).join("");
+const titleOf = (task, index) => instanceName({ task, index });
 
-function Head({ namespace, run, task, index, title = titleOf(task, index), state }) {
+function Head({ namespace, run, task, index, query, title = titleOf(task, index), state }) {
   const above = index.map((_, depth) => index.slice(0, depth)).map((outer) => [titleOf(task, outer), taskLink(namespace, run.run, task, { index: outer })]);
   const crumbs = [...dagCrumbs(namespace, run), [run.run, runLink(namespace, run.run)], ...above];
-  return html`<${PageHead} crumbs=${crumbs} title=${title} badge=${state && html`<${StateBadge} state=${state} />`} />`;
+  return html`<${PageHead} crumbs=${crumbs} title=${title} badge=${state && html`<${StateBadge} state=${state} />`}>
+    ${state && !query.callback && html`<${TaskActions} namespace=${namespace} run=${run} task=${task} index=${index} />`}
+  <//>`;
 }
 
 function One(props) {

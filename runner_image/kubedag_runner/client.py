@@ -123,7 +123,9 @@ class Client:
                 return reply
             # A URL also expires with the temporary credentials that signed it. The next try gets a new one.
             has_expired = status in (400, 403) and b"expired" in reply.lower()
-            kind = _TryAgain if status >= 500 or status in (408, 409, 429) or has_expired else Refused
+            # AWS answers an upload that stalled with 400.
+            is_passing = status >= 500 or status in (408, 409, 429) or b"<Code>RequestTimeout<" in reply
+            kind = _TryAgain if is_passing or has_expired else Refused
             raise kind(f"the bucket answered {status} for {name}: {reply[:500].decode(errors='replace')}")
 
         return self._persist(once, min(self._patience, _BUCKET_PATIENCE))

@@ -1,11 +1,15 @@
 """The store on S3 or anything that speaks its protocol. This is the only module that knows boto3."""
 
 import asyncio
+import base64
+import contextlib
+import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO, Final, TypeVar
+from typing import IO, Any, Final, TypeVar
 
 import boto3
+import urllib3
 from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
@@ -18,7 +22,10 @@ T = TypeVar("T")
 _CONNECTIONS: Final = 32
 _URL_SECONDS: Final = 900
 _DELETE_BATCH: Final = 1000
-_ABSENT: Final = ("NoSuchKey", "InvalidRange", "404")
+_ABSENT: Final = ("NoSuchKey", "404")
+_DENIED: Final = ("AccessDenied", "403")
+# boto3 lets urllib3's TLS errors through if they strike within a body.
+_FAULTS: Final = (BotoCoreError, ClientError, urllib3.exceptions.HTTPError)
 
 
 class S3Store:
@@ -40,16 +47,33 @@ class S3Store:
             retries={"mode": "standard", "total_max_attempts": 2},
         )
         self._client = boto3.session.Session().client("s3", endpoint_url=endpoint, region_name=region, config=config)
-        self._client.meta.events.register("before-sign.s3.PutObject", _forbid_copying)
+        self._is_aws = endpoint is None
+        self._region = self._client.meta.region_name
+        events = self._client.meta.events
+        events.register("before-sign.s3.PutObject", _forbid_copying)
+        events.register("before-call.s3.DeleteObjects", _check_with_md5)
+        events.register("after-call.s3.ListObjectsV2", self._note_region)
+        events.register("before-sign.s3", self._sign_for_region)
+
+    def _note_region(self, context: dict[str, Any], **_: object) -> None:
+        """boto3 finds a bucket in another region than the one it was told, but signs its URLs for the wrong one."""
+        self._region = context.get("signing", {}).get("region", self._region)
+
+    def _sign_for_region(self, request: AWSRequest, **_: object) -> None:
+        if request.context.get("is_presign_request"):
+            request.context.setdefault("signing", {})["region"] = self._region
 
     async def create_bucket(self) -> None:
         def create() -> None:
             try:
                 self._client.head_bucket(Bucket=self._bucket)
             except ClientError as error:
-                if error.response["Error"]["Code"] != "404":
+                if _code(error) != "404":
                     raise
-                self._client.create_bucket(Bucket=self._bucket)
+                place: Any = {"CreateBucketConfiguration": {"LocationConstraint": self._region}}
+                # AWS demands the region, except for the one that it refuses to be told.
+                is_needed = self._is_aws and self._region != "us-east-1"
+                self._client.create_bucket(Bucket=self._bucket, **(place if is_needed else {}))
 
         await self._call(create)
 
@@ -61,11 +85,16 @@ class S3Store:
 
     async def get(self, key: str, offset: int = 0, size: int | None = None) -> bytes:
         def read() -> bytes:
-            name = self._prefix + key
-            if size is None:
-                return self._client.get_object(Bucket=self._bucket, Key=name)["Body"].read()
-            span = f"bytes={offset}-{offset + size - 1}"
-            return self._client.get_object(Bucket=self._bucket, Key=name, Range=span)["Body"].read()
+            last = "" if size is None else offset + max(size, 1) - 1
+            span: Any = {"Range": f"bytes={offset}-{last}"} if offset or size is not None else {}
+            try:
+                reply = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key, **span)
+            except ClientError as error:
+                # The object is there, and ends before the range starts.
+                if _code(error) == "InvalidRange":
+                    return b""
+                raise
+            return reply["Body"].read()[:size]
 
         return await self._call(read, key)
 
@@ -91,12 +120,24 @@ class S3Store:
     def _remove(self, names: list[str]) -> None:
         for start in range(0, len(names), _DELETE_BATCH):
             batch = names[start : start + _DELETE_BATCH]
-            reply = self._client.delete_objects(
-                Bucket=self._bucket, Delete={"Objects": [{"Key": name} for name in batch], "Quiet": True}
-            )
+            try:
+                reply = self._client.delete_objects(
+                    Bucket=self._bucket, Delete={"Objects": [{"Key": name} for name in batch], "Quiet": True}
+                )
+            except ClientError as error:
+                if _code(error) != "NotImplemented":
+                    raise
+                self._remove_singly(batch)
+                continue
             # A refusal for some of the keys comes with status 200.
             if errors := reply.get("Errors"):
                 raise Unavailable(f"bucket {self._bucket}: cannot delete {errors[0]['Key']}: {errors[0]['Message']}")
+
+    def _remove_singly(self, names: list[str]) -> None:
+        """For Google Cloud Storage, which also calls it an error if the object is gone already."""
+        for name in names:
+            with contextlib.suppress(self._client.exceptions.NoSuchKey):
+                self._client.delete_object(Bucket=self._bucket, Key=name)
 
     async def copy(self, source: str, key: str) -> None:
         original = {"Bucket": self._bucket, "Key": self._prefix + source}
@@ -114,10 +155,29 @@ class S3Store:
     async def _call(self, call: Callable[[], T], key: str = "") -> T:
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, call)
-        except (BotoCoreError, ClientError) as error:
-            if isinstance(error, ClientError) and error.response["Error"]["Code"] in _ABSENT and key:
+        except _FAULTS as error:
+            if key and (_code(error) in _ABSENT or (_code(error) in _DENIED and not await self._is_listed(key))):
                 raise NotFound(key) from error
             raise Unavailable(f"bucket {self._bucket}: {error}") from error
+
+    async def _is_listed(self, key: str) -> bool:
+        """AWS answers 403 for a missing object if the right to list is limited to a prefix."""
+        name = self._prefix + key
+        page = await self._call(lambda: self._client.list_objects_v2(Bucket=self._bucket, Prefix=name, MaxKeys=1))
+        found = [item["Key"] for item in page.get("Contents", ())]
+        # A page may be empty though more follow, which proves nothing.
+        return name in found if found else page.get("IsTruncated", False)
+
+
+def _code(error: Exception) -> str | None:
+    return error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else None
+
+
+def _check_with_md5(params: dict[str, Any], **_: object) -> None:
+    """boto3 would send a CRC32, which older versions of MinIO and Ceph do not take in its place."""
+    params["context"]["checksum"].pop("request_algorithm", None)
+    digest = hashlib.md5(params["body"], usedforsecurity=False).digest()
+    params["headers"]["Content-MD5"] = base64.b64encode(digest).decode()
 
 
 def _forbid_copying(request: AWSRequest, **_: object) -> None:

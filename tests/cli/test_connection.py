@@ -19,6 +19,7 @@ def server():
             server.paths.append(self.path.partition("?")[0])
             status, body = server.replies.pop(0) if server.replies else (200, '{"items": [], "metadata": {}}')
             self.send_response(status)
+            self.send_header("Retry-After", "1")
             self.end_headers()
             self.wfile.write(body.encode())
 
@@ -102,3 +103,8 @@ def test_help_imports_nothing_heavy():
     probe = "import sys, kubedag_cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout.split()
     assert {"aiohttp", "asyncio", "kubernetes", "pydantic", "yaml"}.isdisjoint(loaded)
+
+
+def test_a_busy_cluster_is_asked_again(server):
+    server.replies.append((429, "Too many requests"))
+    assert kubedag("dags", "--json").stdout == "[]\n"

@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator
 
 from kubedag_cli.errors import BadInput, Forbidden, Trouble
 from kubedag_cli.target import Target
-from kubedag_controller.cluster.api import Body, Kube, NotConfigured, Refused, Unreachable, path
+from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
+from kubedag_controller.cluster.kubeconfig import NotConfigured
 from kubedag_controller.resources.base import NAME_PATTERN
 from kubedag_controller.resources.problems import Invalid
 
@@ -26,7 +27,7 @@ async def connected(target: Target) -> AsyncIterator[Kube]:
         yield kube
     except Refused as error:
         raise explained(error) from None
-    except Unreachable as error:
+    except (Unreachable, NotConfigured) as error:
         raise Trouble(str(error)) from None
     except Invalid as error:
         raise BadInput("\n".join(error.problems)) from None

@@ -3,26 +3,24 @@
 Its typed calls would cost a second to import, and would refuse Pod fields that are newer than the library.
 """
 
+import asyncio
 import contextlib
 import copy
 import json
 import logging
-import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+import time
+from collections.abc import AsyncIterator
 from functools import partial
-from pathlib import Path
 from typing import Any, Final, NamedTuple, Self
 
 import aiohttp
-import yaml
 from kubernetes.aio import config
 from kubernetes.aio.client.api_client import ApiClient
 from kubernetes.aio.client.configuration import Configuration
-from kubernetes.aio.config.kube_config import KubeConfigLoader, KubeConfigMerger
 
 from kubedag_controller.backoff import persist
+from kubedag_controller.cluster.kubeconfig import Context
 from kubedag_controller.resources.base import API_VERSION
-from kubedag_controller.resources.problems import did_you_mean
 
 logger = logging.getLogger(__name__)
 
@@ -50,10 +48,6 @@ class Refused(Exception):
         super().__init__(message)
 
 
-class NotConfigured(Exception):
-    pass
-
-
 class Listing(NamedTuple):
     items: list[Body]
     refused: set[str]
@@ -76,9 +70,19 @@ class Kube:
         """The one that the user's context names."""
         self.context = ""
         self._visitor: dict[str, str] = {}
+        self._login: Context | None = None
+        self._logging_in = asyncio.Lock()
+        self._opened: list[ApiClient] = []
+        self._connect(configuration)
+
+    def _connect(self, configuration: Configuration) -> None:
+        # Python 3.13 would refuse the certificate authority of an older EKS cluster, which kubectl accepts.
+        configuration.disable_strict_ssl_verification = True
+        # aiohttp would mix ~/.netrc with the token, and send the controller's requests to the bucket's proxy.
+        configuration.client_session_kwargs = (configuration.client_session_kwargs or {}) | {"trust_env": False}
         self._client = ApiClient(configuration)
-        self._long_client: ApiClient | None = None
-        self._log_in: Callable[[], Awaitable[None]] | None = None
+        self._unqueued_client: ApiClient | None = None
+        self._opened.append(self._client)
 
     @classmethod
     def in_cluster(cls) -> Self:
@@ -88,31 +92,30 @@ class Kube:
 
     @classmethod
     async def from_kubeconfig(cls, context: str | None, kubeconfig: str | None = None) -> Self:
-        configuration = Configuration()
-        try:
-            loader = _load_kubeconfig(context, kubeconfig)
-            await loader.load_and_set(configuration)
-        except config.ConfigException as error:
-            raise NotConfigured(f"no usable kube context: {error}") from None
-        except (OSError, yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
-            raise NotConfigured(f"the kubeconfig cannot be read: {error}") from None
-        kube = cls(configuration, loader.current_context["context"].get("namespace") or "default")
-        kube.context = loader.current_context["name"]
-        kube._log_in = partial(loader.load_and_set, configuration)
+        login = Context(context, kubeconfig)
+        kube = cls(await login.log_in(), login.namespace)
+        kube.context, kube._login = login.name, login
         return kube
 
     async def close(self) -> None:
-        await self._client.close()
-        if self._long_client:
-            await self._long_client.close()
+        for client in self._opened:
+            await client.close()
 
-    def _for_long_requests(self) -> ApiClient:
-        """Followed logs would use up the usual limit on connections, and leave none to renew the Lease."""
-        if self._long_client is None:
+    async def session(self) -> tuple[str, aiohttp.ClientSession]:
+        """The server, and connections to it with the present token, for a library that makes its own requests."""
+        configuration = self._client.configuration
+        token = await configuration.get_api_key_with_prefix("BearerToken")
+        connector = aiohttp.TCPConnector(limit=0, ssl=self._client.rest_client.ssl_context)
+        return configuration.host, aiohttp.ClientSession(connector=connector, headers={"Authorization": token or ""})
+
+    def _unqueued(self) -> ApiClient:
+        """With no limit on connections, for requests that would use them all up, or that cannot wait for one."""
+        if self._unqueued_client is None:
             unlimited = copy.copy(self._client.configuration)
             unlimited.connection_pool_maxsize = 0
-            self._long_client = ApiClient(unlimited)
-        return self._long_client
+            self._unqueued_client = ApiClient(unlimited)
+            self._opened.append(self._unqueued_client)
+        return self._unqueued_client
 
     def with_token(self, token: str) -> Self:
         """Shares the connections, and acts as a visitor. It is for a Kube that has no credentials of its own."""
@@ -121,7 +124,11 @@ class Kube:
         return visitor
 
     async def call(self, method: str, url: str, body: Any = None, **options: Any) -> Body:
-        reply: Body = json.loads(await self.fetch(method, url, body, **options))
+        data = await self.fetch(method, url, body, **options)
+        try:
+            reply: Body = json.loads(data)
+        except ValueError:
+            raise Unreachable(f"something other than the Kubernetes API answered: {data[:100]!r}") from None
         return reply
 
     async def find(self, url: str, **options: Any) -> Body | None:
@@ -194,7 +201,7 @@ class Kube:
         query: dict[str, Any] | None = None,
         headers: dict[str, str] | None = None,
         timeout: float = 30,
-        long: bool = False,
+        unqueued: bool = False,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         async def send() -> aiohttp.ClientResponse:
             request = await self._client.param_serialize(
@@ -205,19 +212,29 @@ class Kube:
                 body=body,
                 auth_settings=["BearerToken"],
             )
-            client = self._for_long_requests() if long else self._client
+            client = self._unqueued() if unqueued else self._client
             reply = await client.call_api(*request, _request_timeout=timeout, _preload_content=False)
             response: aiohttp.ClientResponse = reply.response
             return response
 
         try:
+            deadline, used = time.monotonic() + timeout, self._client
             response = await send()
-            if response.status == 401 and self._log_in:
-                # A token from a credential plugin can expire during a long wait.
-                response.release()
-                await self._log_in()
+            while (pause := _retry_after(response)) and time.monotonic() + pause < deadline:
+                await response.read()
+                await asyncio.sleep(pause)
+                # The controller asks again by itself, once it has made sure that it still leads.
+                if not self._login:
+                    break
                 response = await send()
-            elif response.status in (401, 403) and not self._log_in and url != _READY:
+            if response.status == 401 and self._login:
+                # What a credential plugin gave can expire during a long wait.
+                response.release()
+                async with self._logging_in:
+                    if self._client is used:
+                        self._connect(await self._login.log_in())
+                response = await send()
+            elif response.status in (401, 403) and not self._login and url != _READY:
                 # An API server that has just started refuses all until it has loaded its roles and admission rules.
                 response.release()
                 await self._require_ready()
@@ -241,16 +258,7 @@ class Kube:
             raise Unreachable("the Kubernetes API is not ready") from None
 
 
-def _load_kubeconfig(context: str | None, kubeconfig: str | None) -> KubeConfigLoader:
-    """As kubectl does: missing and empty files are skipped, and the first to name a current context wins."""
-    named = [kubeconfig] if kubeconfig else (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
-    paths = [Path(name).expanduser() for name in named if name]
-    files = {path: content for path in paths if path.is_file() and (content := yaml.safe_load(path.read_bytes()))}
-    if not files:
-        raise NotConfigured(f"no usable kube context: there is no kubeconfig at {' or '.join(map(str, paths))}")
-    merged = KubeConfigMerger(os.pathsep.join(map(str, files))).config
-    context = context or next(filter(None, (content.get("current-context") for content in files.values())), None)
-    if context not in (known := [each["name"] for each in merged.value["contexts"]]):
-        which = f"has no context {context!r}{did_you_mean(context, known)}" if context else "names no current context"
-        raise NotConfigured(f"no usable kube context: the kubeconfig {which}")
-    return KubeConfigLoader(merged, active_context=context, config_base_path=None)
+def _retry_after(response: aiohttp.ClientResponse) -> int:
+    """The seconds that a busy API server asks for, if it has left the request undone."""
+    seconds = response.headers.get("Retry-After", "")
+    return int(seconds) if response.status == 429 and seconds.isdecimal() else 0

@@ -88,7 +88,9 @@ class ContainerLog:
             query["sinceTime"] = f"{datetime.fromtimestamp(self._seen // 10**9, UTC):%Y-%m-%dT%H:%M:%SZ}"
         if is_over:
             query["follow"] = "true"
-        async with self._kube.open("GET", self._url, query=query, timeout=3600 if is_over else 120, long=True) as reply:
+        async with self._kube.open(
+            "GET", self._url, query=query, timeout=3600 if is_over else 120, unqueued=True
+        ) as reply:
             is_new, in_line, rest, silences = False, False, b"", itertools.count(1)
             while True:
                 if (data := await _next(reply.content)) is None:

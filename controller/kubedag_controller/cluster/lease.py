@@ -96,7 +96,7 @@ class Lease:
             await self._write(await self._mine(), None)
 
     async def _mine(self) -> Body:
-        lease = await self._kube.find(self._url, timeout=RENEW_EVERY)
+        lease = await self._kube.find(self._url, timeout=RENEW_EVERY, unqueued=True)
         spec = lease["spec"] if lease else {}
         if lease is None or (spec.get("holderIdentity"), spec.get("leaseTransitions")) != (self._identity, self.epoch):
             self._trusted_until = 0
@@ -124,7 +124,7 @@ class Lease:
         }
         method, url = ("PUT", self._url) if lease else ("POST", path("leases", self._namespace))
         try:
-            await self._kube.call(method, url, body, timeout=RENEW_EVERY)
+            await self._kube.call(method, url, body, timeout=RENEW_EVERY, unqueued=True)
         except Refused as error:
             raise _Raced(error) if error.status == 409 else error from None
         if holder:

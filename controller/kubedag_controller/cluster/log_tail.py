@@ -34,7 +34,7 @@ async def output_of(kube: Kube, pod_url: str) -> bytes | None:
         await asyncio.sleep(pause)
         output = bytearray()
         try:
-            async with kube.open("GET", f"{pod_url}/log", query=query, long=True) as reply:
+            async with kube.open("GET", f"{pod_url}/log", query=query, unqueued=True) as reply:
                 async for data in reply.content.iter_any():
                     output += data
                     del output[:-_OUTPUT_BYTES]

@@ -30,7 +30,7 @@ from kubedag_controller.cluster.pruning import Pruner
 from kubedag_controller.cluster.shelf import ClusterShelf
 from kubedag_controller.cluster.standby import Standby
 from kubedag_controller.cluster.tls import Certificates
-from kubedag_controller.cluster.watching import Observer, watch
+from kubedag_controller.cluster.watching import Observer, await_kinds, watch
 from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.runs.cache import Cache
 from kubedag_controller.runs.conductor import Conductor
@@ -111,6 +111,14 @@ class Operator:
             await persist(self._store.create_bucket, on=Unavailable)
         await persist(lambda: self._store.keys(EPOCHS), on=Unavailable)
         self._ready = True
+        observers: dict[str, Observer] = {
+            "dags": self._dags.observe,
+            "dagruns": self._runs.observe,
+            "dagactions": self._actions.observe,
+            "pools": self._pools.observe,
+            "pods": self._pods.observe,
+        }
+        await await_kinds(self._kube, observers)
         await self._lease.acquire(self._store)
         self._background.spawn(self._lease.keep())
         await self._pools.resync()
@@ -120,14 +128,7 @@ class Operator:
         self._leading = True
         for work in (self._sweep, self._pools.report, self._pruner.run):
             self._background.spawn(work())
-        observers: dict[str, Observer] = {
-            "dags": self._dags.observe,
-            "dagruns": self._runs.observe,
-            "dagactions": self._actions.observe,
-            "pools": self._pools.observe,
-            "pods": self._pods.observe,
-        }
-        await watch(self._config.namespaces, observers, on_stop=on_stop)
+        await watch(self._kube, self._config.namespaces, observers, on_stop=on_stop)
 
     def _on_catalog(self, catalog: Catalog) -> None:
         catalog.assets.on_event = partial(self._dags.assets_updated, catalog.namespace)

@@ -1,15 +1,16 @@
 """kopf as the frame for login and watches. Its handlers only pass events on, and store nothing on objects."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import kopf
 
-from kubedag_controller.backoff import pauses
+from kubedag_controller.backoff import pauses, persist
 from kubedag_controller.cluster import labels
-from kubedag_controller.cluster.api import Body
-from kubedag_controller.resources.base import GROUP, VERSION
+from kubedag_controller.cluster.api import Body, Kube, Unreachable
+from kubedag_controller.resources.base import API_VERSION, GROUP, VERSION
 
 Observer = Callable[[Body, bool], None]
 """Takes an object, and whether it was deleted."""
@@ -22,7 +23,20 @@ class _NoDiffBase(kopf.AnnotationsDiffBaseStorage):
         return {}
 
 
-async def watch(namespaces: list[str], observers: dict[str, Observer], *, on_stop: Callable[[], None]) -> None:
+async def await_kinds(kube: Kube, plurals: Iterable[str]) -> None:
+    """kopf looks the kinds up once, and would never watch one whose CRD came later."""
+
+    async def check() -> None:
+        served = await kube.find(f"/apis/{API_VERSION}") or {"resources": []}
+        if missing := set(plurals) - {"pods", *(each["name"] for each in served["resources"])}:
+            raise Unreachable(f"the cluster has no CRD for {', '.join(sorted(missing))} of {API_VERSION}")
+
+    await persist(check, on=Unreachable)
+
+
+async def watch(
+    kube: Kube, namespaces: list[str], observers: dict[str, Observer], *, on_stop: Callable[[], None]
+) -> None:
     """Runs until a watch fails for good. kopf takes over SIGTERM, and calls `on_stop` for it."""
     registry = kopf.OperatorRegistry()
     settings = kopf.OperatorSettings()
@@ -37,7 +51,14 @@ async def watch(namespaces: list[str], observers: dict[str, Observer], *, on_sto
     settings.networking.error_backoffs = _Forever()
     logging.getLogger("kopf").setLevel(logging.WARNING)
 
-    kopf.on.login(registry=registry)(kopf.login_with_service_account)
+    delays = pauses()
+
+    @kopf.on.login(registry=registry)
+    async def log_in(**_: Any) -> kopf.AiohttpSession:
+        # kopf's own login gives up for good on a token that was refused once, as by an API server that is starting.
+        await asyncio.sleep(next(delays))
+        server, session = await kube.session()
+        return kopf.AiohttpSession(server=server, aiohttp_session=session)
 
     @kopf.on.cleanup(registry=registry)
     async def stop(**_: Any) -> None:

@@ -1,5 +1,6 @@
 """Schedules, history and retention on a real journal, with a clock that the test moves."""
 
+import json
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -252,3 +253,15 @@ def test_a_failed_run_is_kept_while_a_later_one_may_wait_for_it():
     states = ("failed", "failed", "running", "success", "success")
     runs = {str(n): record(str(n), f"2026-01-0{n}T00:00:00+00:00", state) for n, state in enumerate(states, 1)}
     assert expired(runs, count=1, age=1e12, now=0, keep_latest=True) == ["1", "4"]
+
+
+async def test_the_events_of_one_run_fit_an_annotation(world):
+    names = [f"a{number}" for number in range(30)]
+    world.catalog.assets.last = 10**8
+    await world.advance({"assets": {"any": names}})
+    for name in names * KEPT_PER_ASSET:
+        world.catalog.assets.add({"asset": name, "at": 0})
+    await world.advance({"assets": {"any": names}}, seconds=1)
+    (order,) = world.orders.values()
+    assert order["events"][-1] == world.catalog.assets.last
+    assert len(json.dumps(order["events"])) < 250 * 1024

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Protocol
+from typing import Final, Protocol
 
 from kubedag.names import label_value, normal_uri
 from kubedag_controller.catalog.catalog import Catalog, DagRecord, Order
 from kubedag_controller.catalog.history import CreatedBy, date_key, has_ended
 from kubedag_controller.resources.schedule import Scheduling
 from kubedag_controller.schedule import Tick, asset_names, assets_ready, timetable_of
+
+# Their numbers go in an annotation, and Kubernetes refuses more than 256 KiB of those.
+_MAX_EVENTS: Final = 20_000
 
 
 class Outside(Protocol):
@@ -124,5 +127,5 @@ class Scheduler:
         numbers = self._fresh_events(catalog)
         spec = {"dag": self.dag, "logicalDate": date_key(now), "runId": f"asset_triggered__{date_key(now)}"}
         name = f"{label_value(self.dag)}-{_stamp(now.replace(microsecond=0))}-e{numbers[-1]}"
-        order: Order = {"name": name, "spec": spec, "created_by": "asset", "events": numbers}
+        order: Order = {"name": name, "spec": spec, "created_by": "asset", "events": numbers[-_MAX_EVENTS:]}
         return {"seen": dict.fromkeys(sorted(self.assets), catalog.assets.last), "order": order}

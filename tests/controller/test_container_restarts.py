@@ -1,6 +1,7 @@
 """A container is launched once, wherever a change of leader falls. The API server is a stand-in, to place the fault."""
 
 import asyncio
+import contextlib
 import json
 from types import SimpleNamespace
 
@@ -116,3 +117,33 @@ async def test_a_new_leader_makes_the_secret_that_the_old_one_did_not_get_to(tmp
     source = {"secretKeyRef": {"name": secret["metadata"]["name"], "key": "KEY"}}
     assert made["spec"]["containers"][0]["env"] == [own | {"valueFrom": source}, {"name": "FIRST", "value": "1"}]
     assert (secret["stringData"], secret["metadata"]["ownerReferences"][0]["uid"]) == (order["secret"], "uid-0")
+
+
+async def test_a_value_is_collected_though_an_injected_sidecar_never_stops(tmp_path, monkeypatch):
+    class Injecting(Api):
+        async def fetch(self, method, url, **_):
+            self.pods.clear()
+
+        @contextlib.asynccontextmanager
+        async def open(self, *_, query, **__):
+            async def read():
+                assert not self.pods, "the collector prints only when it is stopped"
+                return b"2\nNDI="
+
+            assert self.pods
+            assert (query["container"], query["follow"]) == ("kubedag-xcom", "true")
+            yield SimpleNamespace(read=read)
+
+    launch = {"value": "file", "skip_on": [], "logs": False, "then": ["success"]}
+    monkeypatch.setattr(launching, "last_wait", lambda _: {"launch": launch})
+    api, store, ended = Injecting(), FolderStore(tmp_path), asyncio.Future()
+    conductor, background = leader(api, store, 1)
+    monkeypatch.setattr(conductor, "lost", lambda _, result: ended.set_result(result))
+    live = conductor.open(new_run({"id": "a", "container": {"image": "i"}}, code=None))
+    await api.asked.wait()
+    (pod,) = api.pods.values()
+    pod["spec"]["containers"].append({"name": "proxy"})
+    conductor.launcher.observe(pod, False)
+    ending = (await asyncio.wait_for(ended, 30))["memo"]["ending"]
+    await background.cancel()
+    assert await store.get(live.run.folder + ending["object"]) == b"42"

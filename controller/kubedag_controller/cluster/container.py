@@ -199,8 +199,10 @@ class Container:
         def is_collected() -> bool:
             return self._is_gone or (self.body is not None and pod_status.has_stopped(self.body, COLLECTOR))
 
-        await self._until(lambda: is_collected() or self._worker.slot is None)
-        size, _, text = (await self._output(COLLECTOR)).partition(b"\n")
+        # A container that a webhook has added keeps the Pod running, and with it the collector.
+        is_held = self.body is not None and len(self.body["spec"]["containers"]) > 1
+        await self._until(lambda: is_held or is_collected() or self._worker.slot is None)
+        size, _, text = (await self._output(COLLECTOR, deleting=is_held)).partition(b"\n")
         if size.isdigit() and int(size) > MAX_VALUE:
             raise _NoValue(f"{XCOM_FILE} has {int(size):,} bytes, and at most {MAX_VALUE:,} can be collected")
         with contextlib.suppress(ValueError):
@@ -209,11 +211,17 @@ class Container:
         why = "the sidecar's copy is incomplete" if size.isdigit() or not size else size[:200].decode(errors="replace")
         raise _NoValue(f"{XCOM_FILE} could not be read: {why}")
 
-    async def _output(self, container: str, **more: int) -> bytes:
+    async def _output(self, container: str, *, deleting: bool = False, **more: int) -> bytes:
         query, delays = {"container": container, "limitBytes": 2 * MAX_VALUE, **more}, pauses()
         for _ in range(_VALUE_TRIES):
             try:
-                return await self._kube.fetch("GET", self._log_url, query=query)
+                if not deleting:
+                    return await self._kube.fetch("GET", self._log_url, query=query)
+                # The log goes with the Pod, so it is opened first.
+                following = query | {"follow": "true"}
+                async with self._kube.open("GET", self._log_url, query=following, timeout=3600, unqueued=True) as reply:
+                    await self._delete()
+                    return await reply.read()
             except (Unreachable, Refused) as error:
                 problem = str(error)
             if self._is_gone or self._worker.slot is None:

@@ -1,5 +1,6 @@
 """What the chart renders. These need helm but no cluster."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -276,3 +277,9 @@ def test_the_longest_release_name_leaves_room_for_suffixes() -> None:
 def test_bad_values_are_refused(values: dict[str, Any], complaint: str) -> None:
     with pytest.raises(HelmError, match=complaint):
         render(**values)
+
+
+def test_any_name_of_a_release_suits_a_service():
+    services = of_kind(render(release=f"1st.{'a' * 35}--b"), "Service")
+    assert services
+    assert all(re.fullmatch("[a-z][a-z0-9-]{0,61}[a-z0-9]", each["metadata"]["name"]) for each in services)

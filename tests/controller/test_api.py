@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ssl
 import sys
 import time
 
@@ -139,3 +140,11 @@ async def test_watches_wait_for_their_crds_and_outlast_a_refused_token():
     async with serving([web.get("/{any:.*}", answer)], host="127.0.0.1", port=0) as port:
         process = await asyncio.create_subprocess_exec(sys.executable, "-c", program, f"http://127.0.0.1:{port}")
         assert await process.wait() == 0
+
+
+def test_the_strictness_of_python_3_13_is_not_applied_to_the_cluster(monkeypatch):
+    context = ssl.create_default_context()
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
+    monkeypatch.setattr(ssl, "create_default_context", lambda **_: context)
+    Kube(Configuration())
+    assert (context.verify_flags & ssl.VERIFY_X509_STRICT, context.verify_mode) == (0, ssl.CERT_REQUIRED)

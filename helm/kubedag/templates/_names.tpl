@@ -1,6 +1,9 @@
 {{/* The controller's name, which the release's other objects extend. It leaves room for their suffixes. */}}
 {{- define "kubedag.name" -}}
-{{- ternary .Release.Name (printf "%s-kubedag" .Release.Name) (contains "kubedag" .Release.Name) | trunc 42 | trimSuffix "-" -}}
+{{- $name := ternary .Release.Name (printf "%s-kubedag" .Release.Name) (contains "kubedag" .Release.Name) -}}
+{{- /* A release's name may hold dots and start with a digit, and a Service's may not. */ -}}
+{{- $name = regexReplaceAll "^[0-9]" (replace "." "-" $name) "r${0}" -}}
+{{- regexReplaceAll "-+$" (trunc 42 $name) "" -}}
 {{- end }}
 
 {{/* For objects outside the release's namespace, where another release could have the same name. */}}

@@ -78,10 +78,13 @@ def recording_pods(kubectl):
     seen = {}
     version = json.loads(kubectl("get", "--raw", f"/api/v1/namespaces/{kubectl.namespace}/pods"))["metadata"]
     yield seen
-    query = f"watch=true&timeoutSeconds=1&resourceVersion={version['resourceVersion']}"
-    for line in kubectl("get", "--raw", f"/api/v1/namespaces/{kubectl.namespace}/pods?{query}").splitlines():
-        if (event := json.loads(line))["type"] == "ADDED":
-            seen[event["object"]["metadata"]["name"]] = event["object"]
+    url = f"/api/v1/namespaces/{kubectl.namespace}/pods?watch=true&timeoutSeconds=1"
+    # A busy API server may not replay everything within the second.
+    while lines := kubectl("get", "--raw", f"{url}&resourceVersion={version['resourceVersion']}").splitlines():
+        for event in map(json.loads, lines):
+            version = event["object"]["metadata"]
+            if event["type"] == "ADDED":
+                seen[version["name"]] = event["object"]
 
 
 def objects(s3, release, run):

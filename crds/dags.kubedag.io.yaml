@@ -118,6 +118,9 @@ spec:
               description:
                 type: string
                 description: What it does, for people.
+              doc:
+                type: string
+                description: More about it, in Markdown, which the UI shows.
               tags:
                 description: Words to find it by.
                 items:
@@ -367,6 +370,14 @@ spec:
                     expandKwargs:
                       description: Like one value of expand, with each item a set of arguments.
                       x-kubernetes-preserve-unknown-fields: true
+                    doc:
+                      type: string
+                      description: More about it, in Markdown, which the UI shows.
+                    sameDocAs:
+                      maxLength: 250
+                      minLength: 1
+                      type: string
+                      description: 'Instead of doc: the task or group whose doc also holds for it.'
                     id:
                       description: Unique among the DAG's tasks and groups.
                       maxLength: 250
@@ -541,6 +552,14 @@ spec:
                     expandKwargs:
                       description: Like one value of expand, with each item a set of arguments.
                       x-kubernetes-preserve-unknown-fields: true
+                    doc:
+                      type: string
+                      description: More about it, in Markdown, which the UI shows.
+                    sameDocAs:
+                      maxLength: 250
+                      minLength: 1
+                      type: string
+                      description: 'Instead of doc: the task or group whose doc also holds for it.'
                     id:
                       description: 'Unique among the DAG''s tasks and groups: letters, digits, dots, dashes, underscores.'
                       maxLength: 250
@@ -655,6 +674,13 @@ spec:
                       additionalProperties:
                         type: string
                       description: Text to show on the edge from each upstream task.
+                      type: object
+                    inputs:
+                      additionalProperties:
+                        items:
+                          type: string
+                        type: array
+                      description: 'Written by the compiler: the arguments that take each upstream task''s values, as ARG[=KEY].'
                       type: object
                     triggerRule:
                       enum:

@@ -40,3 +40,11 @@ def normal_uri(uri: str) -> str:
 
 def _with_checksum(text: str) -> str:
     return f"{slug(text, 54)}-{zlib.crc32(text.encode()):08x}".lstrip("-")
+
+
+def input_name(argument: str, path: tuple[str | int, ...]) -> str:
+    """`rows` if that argument takes a task's return value, and `rows=key[0]` if it takes another XCom or a part."""
+    if not path:
+        return argument
+    key, *steps = path if isinstance(path[0], str) else ("return_value", *path)
+    return f"{argument}={key}" + "".join(f"[{step}]" for step in steps)

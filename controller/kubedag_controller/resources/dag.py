@@ -93,7 +93,12 @@ class Expandable(Model):
     expand_kwargs: Json = Field(None, description="Like one value of expand, with each item a set of arguments.")
 
 
-class Group(Expandable):
+class Documented(Model):
+    doc: str | None = Field(None, description="More about it, in Markdown, which the UI shows.")
+    same_doc_as: Id | None = Field(None, description="Instead of doc: the task or group whose doc also holds for it.")
+
+
+class Group(Documented, Expandable):
     id: Id = Field(description="Unique among the DAG's tasks and groups.")
     description: str | None = Field(None, description="What it is for, for people.")
     group: Id | None = Field(None, description="The group that this one is in.")
@@ -136,7 +141,7 @@ class TaskOptions(PodOptions):
     xcom_backend: str | None = Field(None, description="A BaseXCom subclass that encodes the values, as module.Class.")
 
 
-class Task(Expandable, TaskOptions):
+class Task(Documented, Expandable, TaskOptions):
     id: Id = Field(description="Unique among the DAG's tasks and groups: letters, digits, dots, dashes, underscores.")
     description: str | None = Field(None, description="What it does, for people.")
     python: str | None = Field(None, description="Python source. The last function that it defines is called.")
@@ -160,6 +165,9 @@ class Task(Expandable, TaskOptions):
     sensor: Sensor | None = Field(None, description="Repeat until the function is true or the script exits 0.")
     after: list[Id] = Field([], description="Tasks or groups to wait for, besides those whose values it takes.")
     edge_labels: dict[str, str] = Field({}, description="Text to show on the edge from each upstream task.")
+    inputs: dict[str, list[str]] = Field(
+        {}, description="Written by the compiler: the arguments that take each upstream task's values, as ARG[=KEY]."
+    )
     trigger_rule: TriggerRule | None = Field(
         None, description="Which upstream outcomes let it run. Default: all_success."
     )
@@ -184,6 +192,7 @@ class Task(Expandable, TaskOptions):
 class DagSpec(Packaging, Scheduling):
     dag_id: Id | None = Field(None, description="The id that tasks see. Default: the resource's name.")
     description: str | None = Field(None, description="What it does, for people.")
+    doc: str | None = Field(None, description="More about it, in Markdown, which the UI shows.")
     tags: list[str] = Field([], description="Words to find it by.")
     max_active_tasks: int = Field(16, ge=1, description="The most instances that one run runs at once. Default: 16.")
     run_timeout: Duration | None = Field(None, description="Fail a run that lasts longer than this.")

@@ -160,7 +160,7 @@ class Run:
         if self.spec.code:
             spec = self.spec.model_dump(mode="json", exclude_defaults=True, include={"code", "requirements"})
         else:
-            left_out: Any = {"defaults": True, "tasks": {"__all__": set(PodOptions.model_fields)}}
+            left_out: Any = {"defaults": True, "doc": True, "tasks": {"__all__": {*PodOptions.model_fields, "doc"}}}
             spec = self.spec.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
         header = self.header
         info: RunInfo = {

@@ -1,10 +1,11 @@
 """Writes the spec: short, with defaults left out, and the same text for the same DAG in any process."""
 
-import inspect
 import json
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from kubedag.compiler.docs import Docs, doc_of, summary
+from kubedag.compiler.inputs import inputs_of
 from kubedag.compiler.lengths import expansion_fields
 from kubedag.compiler.lineage import lineage_fields
 from kubedag.compiler.options import duration, options_of
@@ -19,7 +20,6 @@ from kubedag.definitions.states import TriggerRule
 from kubedag.definitions.task_group import TaskGroup
 from kubedag.operators.empty import EmptyOperator
 
-_DESCRIPTION_LIMIT = 200
 _RUN_METHODS = ("pre_execute", "execute", "post_execute")
 
 
@@ -34,10 +34,10 @@ class Compiled(NamedTuple):
 def compile_dag(dag: DAG) -> Compiled:
     tasks = dag.topological_sort()
     defaults, options = options_of(dag)
-    scheduling = Scheduling(dag)
+    scheduling, docs = Scheduling(dag), Docs(dag)
     lateness = list(_set(sla=dag.sla_miss_callback, deadline=dag.deadlines))
     spec = _set(
-        description=dag.description or _summary(dag.doc_md),
+        **docs.fields(None, dag.doc_md, dag.description),
         tags=sorted(dag.tags),
         **scheduling.fields,
         maxActiveRuns=None if dag.max_active_runs == 16 else dag.max_active_runs,
@@ -51,28 +51,29 @@ def compile_dag(dag: DAG) -> Compiled:
         params=[_param(name, dag.params.get_param(name)) for name in dag.params],
         defaults=defaults,
         callbacks=_callbacks(dag, "success", "failure") + lateness,
-        groups=[_group(dag.task_group_dict[group_id]) for group_id in sorted(dag.task_group_dict)],
+        groups=[_group(dag.task_group_dict[group_id], docs) for group_id in sorted(dag.task_group_dict)],
     )
     if dag.max_active_runs == 0:  # The schema refuses it, where leaving it out would mean 16.
         spec["maxActiveRuns"] = 0
-    spec["tasks"] = [_task(task, scheduling.task_fields(task) | options[task.task_id]) for task in tasks]
+    spec["tasks"] = [_task(task, scheduling.task_fields(task) | options[task.task_id], docs) for task in tasks]
     warnings, refusals = scheduling.warnings + warnings_for(dag), scheduling.refusals
     # The round trip leaves only plain types, and no object in two places, which YAML would write as an anchor.
     return Compiled(json.loads(json.dumps(spec)), warnings, refusals)
 
 
-def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:
+def _task(task: TaskNode, options: dict[str, Any], docs: Docs) -> dict[str, Any]:
     assert task.task_group
     after = sorted(task.upstream_task_ids)
     edges = {before: task.dag.edge_info.get(before, {}).get(task.task_id) for before in after}
     usual_rule = TriggerRule.ALL_DONE_SETUP_SUCCESS if task.is_teardown else TriggerRule.ALL_SUCCESS
     fields = _set(
         id=task.task_id,
-        description=_summary(task.doc_md or task.doc),
+        **docs.fields(task.task_id, doc_of(task)),
         group=task.task_group.group_id,
         empty=_needs_no_pod(task),
         after=after,
         edgeLabels={before: edge["label"] for before, edge in edges.items() if edge},
+        inputs=inputs_of(task),
         triggerRule=None if task.trigger_rule == usual_rule else TriggerRule(task.trigger_rule),
         role="setup" if task.is_setup else "teardown" if task.is_teardown else None,
         failsRun=task.is_teardown and task.on_failure_fail_dagrun,
@@ -83,10 +84,10 @@ def _task(task: TaskNode, options: dict[str, Any]) -> dict[str, Any]:
     return fields | expansion_fields(task.expansion, task.task_group.expansion_path) | options
 
 
-def _group(group: TaskGroup) -> dict[str, Any]:
+def _group(group: TaskGroup, docs: Docs) -> dict[str, Any]:
     assert group.parent_group
-    description = _summary(group.tooltip or group.doc_md)
-    fields = _set(id=group.group_id, description=description, group=group.parent_group.group_id)
+    about = docs.fields(group.group_id, group.doc_md or group.tooltip, summary(group.tooltip or ""))
+    fields = _set(id=group.group_id, **about, group=group.parent_group.group_id)
     return fields | expansion_fields(group.expansion, group.parent_group.expansion_path)
 
 
@@ -124,15 +125,6 @@ def _needs_no_pod(task: TaskNode) -> bool:
 
 def _callbacks(dag: DAG, *events: str) -> list[str]:
     return [event for event in events if getattr(dag, f"on_{event}_callback")]
-
-
-def _summary(doc: str | None) -> str | None:
-    """The first paragraph, on one line. A doc that only names a Markdown file has none."""
-    paragraph = inspect.cleandoc(doc or "").strip().partition("\n\n")[0]
-    text = " ".join(word for word in paragraph.split() if word.strip("#"))
-    if text.endswith(".md") and " " not in text:
-        return None
-    return text if len(text) <= _DESCRIPTION_LIMIT else text[: _DESCRIPTION_LIMIT - 3] + "..."
 
 
 def _set(**fields: Any) -> dict[str, Any]:

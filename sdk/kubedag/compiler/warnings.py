@@ -1,18 +1,11 @@
 """What a DAG's author should know before it runs: settings that are not acted on, and pulls that may come too early."""
 
-import ast
-import contextlib
-import functools
-import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
+from kubedag.compiler.inputs import pulls_of
 from kubedag.definitions.dag import DAG, KEPT
-from kubedag.definitions.nesting import contents
 from kubedag.definitions.node import TaskNode
-from kubedag.operators.source import definition_of
 
-_PULL = re.compile(r"xcom_pull\([^()]*\)")
 _NAMED_TASKS = 3
 
 _MATTERS: dict[str, Callable[[TaskNode], object]] = {
@@ -59,34 +52,9 @@ def _listed(tasks: list[TaskNode]) -> str:
 
 
 def _about_pulls(task: TaskNode) -> Iterator[str]:
-    given = getattr(task, "partial_kwargs", vars(task))
-    function = given.get("python_callable") or getattr(task.operator_class, "execute", None)
-    texts = [text for text in contents(task.templated_values()) if isinstance(text, str)]
-    pulled = set(_pulled_by(function)) if hasattr(function, "__code__") else set()
-    for call in (call for text in texts for call in _PULL.findall(text)):
-        with contextlib.suppress(SyntaxError):
-            pulled.update(_literal_pulls(ast.parse(call)))
+    pulled = {task_id for task_id, _ in pulls_of(task)}
     for task_id in sorted(pulled - task.upstream_task_ids - {task.task_id}):
         if not task.dag.has_task(task_id):
             yield f"task {task.task_id} pulls from {task_id!r}, and the DAG has no such task"
         elif not any(each.task_id == task_id for each in task.iter_relatives(upstream=True)):
             yield f"task {task.task_id} pulls from {task_id!r}, which is not upstream of it and may not have run"
-
-
-@functools.lru_cache(maxsize=1024)
-def _pulled_by(function: Any) -> list[str]:
-    try:
-        return list(_literal_pulls(definition_of(function)))
-    except (OSError, TypeError, SyntaxError):  # It has no source, or is a lambda.
-        return []
-
-
-def _literal_pulls(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(func=ast.Name("xcom_pull") | ast.Attribute(attr="xcom_pull"), args=args, keywords=keywords):
-                named = {keyword.arg: keyword.value for keyword in keywords}
-                ids = named.get("task_ids", args[0] if args else None)
-                for each in ids.elts if isinstance(ids, ast.List | ast.Tuple) else [ids]:
-                    if isinstance(each, ast.Constant) and isinstance(each.value, str) and "dag_id" not in named:
-                        yield each.value

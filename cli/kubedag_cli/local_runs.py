@@ -61,7 +61,7 @@ class StoredRun:
         # In this order: the lock is released only after the last write to the journal.
         attended = _is_attended(self.name)
         try:
-            run = await Run.load(local_store(), NAMESPACE, self.name)
+            run = await Run.load(local_store(), NAMESPACE, self.name, to_read=True)
         except Damaged as error:
             raise Trouble(str(error)) from None
         if run is None:
@@ -80,6 +80,11 @@ def attending(name: str) -> Iterator[None]:
     with (folder / _LOCK).open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def own_file(name: str) -> Path:
+    """The copy of the DAG's file as it ran, for the UI."""
+    return _home() / name / "dag-file"
 
 
 def exists(name: str) -> bool:

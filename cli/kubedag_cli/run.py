@@ -119,6 +119,8 @@ async def _locally(
         if earlier:
             print(f"Inputs come from run {earlier}", file=sys.stderr)
     with local_runs.attending(new.header.name):
+        if spec.code and spec.code.folder and (own := Path(spec.code.folder, spec.code.file)).is_file():
+            local_runs.own_file(new.header.name).write_bytes(own.read_bytes())
         async with session.running(
             new, store, ProcessLauncher, max_workers=_MAX_PROCESSES, pools=pools, lineage=True
         ) as started:

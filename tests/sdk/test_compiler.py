@@ -41,7 +41,7 @@ def test_a_whole_spec():
         ],
         "defaults": {"reusePods": True, "retries": 2, "retryDelay": "90s", "image": "team"},
         "tasks": [
-            {"id": "start", "description": "Begins it all.", "empty": True, "role": "setup"},
+            {"id": "start", "description": "Begins it all.", "doc": start.doc_md, "empty": True, "role": "setup"},
             {"id": "work", "after": ["start"], "callbacks": ["retry"], "retryBackoff": 2, "reusePods": False},
             {"id": "give", "after": ["start", "work"], "role": "teardown", "failsRun": True},
         ],
@@ -86,7 +86,7 @@ def test_groups():
         {"id": "each.inner", "group": "each"},
     ]
     inner = {"group": "each.inner", "after": ["give"], "expand": {"value": {"computed": ["give"]}}}
-    assert tasks_of(dag)["each.inner.give"] == inner
+    assert tasks_of(dag)["each.inner.give"] == inner | {"inputs": {"give": ["value"]}}
 
 
 def test_what_leads_to_urgent_work_is_urgent():
@@ -232,3 +232,33 @@ def test_sources_hold_what_the_dag_needs_and_no_more(tmp_path):
     (dag,) = load_file(tmp_path / "shipping.py")
     assert sources_of(dag) == needed
     assert dag.test().xcom_pull("t") == "é"
+
+
+def test_each_edge_tells_which_arguments_take_which_values():
+    @task
+    def use(first, *rest, named=None, ti=None):
+        ti.xcom_pull(task_ids="c", key="extra")
+
+    with DAG("d") as dag:
+        a, b, c = (give.override(task_id=name)() for name in "abc")
+        c >> use(a, b["rows"][0], named={"deep": [a[1].map(str)]})
+        give.override(task_id="each").expand(value=a.zip(b["ids"]))
+    assert tasks_of(dag)["use"]["inputs"] == {
+        "a": ["first", "named=return_value[1]"],
+        "b": ["rest=rows[0]"],
+        "c": ["xcom_pull=extra"],
+    }
+    assert tasks_of(dag)["each"]["inputs"] == {"a": ["value"], "b": ["value=ids"]}
+
+
+def test_docs_are_written_once_and_within_a_budget(tmp_path):
+    (tmp_path / "about.md").write_text("# About\n\nAll of it.")
+    with DAG("d", doc_md="about.md") as dag:
+        for name, doc in {"a": "One.\n\nTwo.", "b": "One.\n\nTwo.", "c": "é" * 40_000, "d": "Late.\n\nMore."}.items():
+            EmptyOperator(task_id=name, doc_md=doc)
+    dag.fileloc = str(tmp_path / "d.py")
+    tasks = tasks_of(dag)
+    assert compile_dag(dag).spec["doc"] == "# About\n\nAll of it."
+    assert (tasks["a"]["doc"], tasks["b"]["sameDocAs"], "doc" in tasks["b"]) == ("One.\n\nTwo.", "a", False)
+    assert len(tasks["c"]["doc"].encode()) < 50_000 and tasks["c"]["doc"].endswith("pass 48 KiB.*")
+    assert (tasks["d"]["description"], "doc" in tasks["d"]) == ("Late.", False)

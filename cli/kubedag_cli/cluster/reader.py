@@ -8,10 +8,13 @@ from kubedag.wire import Stored
 from kubedag_cli.cluster.gate import Gate
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube
+from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.runs.details import Details, RowPage
 from kubedag_controller.runs.logs import LogSpan
+from kubedag_controller.runs.picture import Framing, Picture
 from kubedag_controller.runs.reader import InstanceView, LogPage, Outline, Selection, Which
 from kubedag_controller.runs.task_list import TaskList
+from kubedag_controller.runs.timeline import Scope, Timeline
 from kubedag_controller.server.user_api import COMPLETE_HEADER, MAX_READ, OFFSET_HEADER, SPAN_HEADER
 
 
@@ -27,6 +30,17 @@ class RemoteReader:
     async def task_list(self, *, search: str, state: str, offset: int) -> TaskList:
         found: TaskList = json.loads((await self._get("task-list", search=search, state=state, offset=offset))[0])
         return found
+
+    async def spec(self) -> DagSpec:
+        return DagSpec.model_validate(json.loads((await self._get("spec"))[0]))
+
+    async def picture(self, framing: Framing) -> Picture:
+        picture: Picture = json.loads((await self._get("picture", **dict(framing)))[0])
+        return picture
+
+    async def timeline(self, scope: Scope) -> Timeline:
+        timeline: Timeline = json.loads((await self._get("timeline", **dict(scope)))[0])
+        return timeline
 
     async def instances(self, offset: int, limit: int, **selection: Unpack[Selection]) -> list[InstanceView]:
         page: list[InstanceView] = json.loads(

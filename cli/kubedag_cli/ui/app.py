@@ -10,6 +10,8 @@ from aiohttp.typedefs import Handler, Middleware
 from kubedag_cli.ui.api import (
     actions,
     board,
+    code,
+    graph,
     instances,
     runs,
     session,
@@ -21,6 +23,8 @@ from kubedag_cli.ui.tickets import Tickets
 _VIEWS: Final = (
     actions,
     board,
+    code,
+    graph,
     instances,
     runs,
     session,

@@ -3,7 +3,7 @@
 import json
 from typing import Final
 
-from kubedag_cli.cluster import lookup
+from kubedag_cli.cluster import bundles, lookup
 from kubedag_cli.cluster.connection import is_name
 from kubedag_cli.cluster.gate import Gate
 from kubedag_cli.cluster.runs import ClusterRun
@@ -59,6 +59,9 @@ class ClusterSource:
 
     async def spec(self, namespace: str, dag: str) -> DagSpec:
         return lookup.spec_of(await self.dag(namespace, dag))
+
+    async def bundle(self, namespace: str, digest: str) -> bytes:
+        return await bundles.download(self.gate(namespace), digest)
 
     async def _get(self, plural: str, noun: str, namespace: str, name: str) -> Body:
         if is_name(name) and (body := await self.kube.find(path(plural, namespace, name))):

@@ -57,6 +57,9 @@ class LocalSource:
     async def spec(self, namespace: str, dag: str) -> DagSpec:
         return (await self.latest(namespace, dag)).spec
 
+    async def bundle(self, namespace: str, digest: str) -> bytes:
+        raise Missing("local runs have no code bundles")
+
 
 def _check(namespace: str) -> None:
     if namespace != NAMESPACE:

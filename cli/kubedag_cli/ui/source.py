@@ -40,6 +40,8 @@ class Source(Protocol):
     async def spec(self, namespace: str, dag: str) -> DagSpec:
         """As it is deployed, or as its latest local run had it."""
 
+    async def bundle(self, namespace: str, digest: str) -> bytes: ...
+
 
 Admit = Callable[[web.Request], Awaitable[Source]]
 """Gives the source of whoever sent a request to the API, or raises NotAdmitted."""

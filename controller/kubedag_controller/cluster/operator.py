@@ -35,9 +35,17 @@ from kubedag_controller.engine.dispatcher import Dispatcher
 from kubedag_controller.runs.cache import Cache
 from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.variables import CatalogVariables
-from kubedag_controller.server.app import BOARD_PATH, BUNDLE_PATH, RUNNER_PATH, SETTINGS_PATH, USER_PATH, serving
+from kubedag_controller.server.app import (
+    BOARD_PATH,
+    BUNDLE_PART_PATH,
+    BUNDLE_PATH,
+    RUNNER_PATH,
+    SETTINGS_PATH,
+    USER_PATH,
+    serving,
+)
 from kubedag_controller.server.board_api import BoardApi
-from kubedag_controller.server.bundle_api import BundleApi
+from kubedag_controller.server.bundle_api import BundleApi, bundle_parts
 from kubedag_controller.server.runner_api import RunnerApi
 from kubedag_controller.server.user_api import UserApi
 from kubedag_controller.server.variable_api import SettingsApi
@@ -175,6 +183,7 @@ class Operator:
             web.get(USER_PATH, self._if_leading(UserApi(self._conductor, auth.reader).handle)),
             web.get(BOARD_PATH, self._if_leading(BoardApi(self._shelf_of, auth.reader).handle)),
             web.get(BUNDLE_PATH, self._if_leading(bundles.find)),
+            web.get(BUNDLE_PART_PATH, self._if_leading(bundle_parts(self._store, auth.reader))),
             web.put(BUNDLE_PATH, self._if_leading(bundles.take)),
             web.get(SETTINGS_PATH, self._if_leading(settings.show)),
             web.put(SETTINGS_PATH, self._if_leading(settings.forget)),

@@ -93,6 +93,18 @@ class Table:
         self.total += 1
         self._count(instance, instance.state, 1)
 
+    def add_all(self, node: Node, instances: list[Instance]) -> None:
+        """All of a task's instances, in order. Those of a simple map are counted at once."""
+        if len(node.scopes) > 1 or any(depth for _, _, depth in node.watches):
+            for instance in instances:
+                self.add(instance)
+            return
+        self._instances[node] = {each.index: each for each in instances}
+        self._widths[node, ()] = len(instances)
+        self.total += len(instances)
+        for state, count in Counter(each.state for each in instances).items():
+            self._count(instances[0], state, count)
+
     def expand(self, placeholder: Instance, instances: Iterable[Instance]) -> None:
         node, index = placeholder.node, placeholder.index
         for instance in instances:

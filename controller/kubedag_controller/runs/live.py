@@ -124,6 +124,10 @@ class LiveRun:
     async def results_durable(self, node: Node) -> None:
         await self.journal.commit(self._results_at.get(node, 0))
 
+    def launching(self) -> dict[Instance, float]:
+        """Since when, for each instance whose worker is on its way."""
+        return {slot.instance: slot.since for slot in self.workers if slot.instance and not slot.warm}
+
     def status(self) -> RunStatus:
         return summarize(self.engine, waiting_for=self.main_wait())
 

@@ -4,18 +4,22 @@ import contextlib
 import heapq
 import json
 import re
+import time
 from collections.abc import AsyncIterator, Callable
 from typing import Final, Protocol, TypedDict, Unpack
 
 from kubedag.wire import MAX_PREVIEW, RENDERED, Stored
 from kubedag_controller.engine.graph import Graph
 from kubedag_controller.engine.instance import Attempt, Instance, State
+from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.runs import details
 from kubedag_controller.runs.details import Details, RowPage
 from kubedag_controller.runs.logs import LogPage as LogPage
 from kubedag_controller.runs.logs import Logs, LogSpan
+from kubedag_controller.runs.picture import Framing, Picture, picture
 from kubedag_controller.runs.run import Run, attempt_folder
 from kubedag_controller.runs.task_list import TaskList, task_list
+from kubedag_controller.runs.timeline import Launching, Scope, Timeline, timeline
 from kubedag_controller.store import NotFound, Store
 
 MAX_PAGE: Final = 2000
@@ -124,6 +128,12 @@ class Reader(Protocol):
         """The graph of the run's own version of the DAG."""
 
     async def task_list(self, *, search: str, state: str, offset: int) -> TaskList: ...
+    async def spec(self) -> DagSpec:
+        """That version itself."""
+
+    async def picture(self, framing: Framing) -> Picture: ...
+
+    async def timeline(self, scope: Scope) -> Timeline: ...
 
     async def instances(self, offset: int, limit: int, **selection: Unpack[Selection]) -> list[InstanceView]:
         """A page of instances, upstream tasks first. It may be short; an empty one is the end."""
@@ -172,11 +182,13 @@ class RunReader:
         store: Store,
         why_waiting: Callable[[Instance], str] = lambda _: "",
         is_stopping: Callable[[int], bool] = lambda _: False,
+        launching: Callable[[], Launching] = dict,
     ) -> None:
         self._run = run
         self._store = store
         self._why_waiting = why_waiting
         self._logs = Logs(run, store, is_stopping)
+        self._launching = launching
         self._listed: tuple[Selection, list[Instance]] | None = None
 
     async def outline(self) -> Outline:
@@ -189,6 +201,15 @@ class RunReader:
 
     async def task_list(self, *, search: str, state: str, offset: int) -> TaskList:
         return task_list(self._run.engine, self._why_waiting, search, state, offset)
+
+    async def spec(self) -> DagSpec:
+        return self._run.spec
+
+    async def picture(self, framing: Framing) -> Picture:
+        return picture(self._run.engine.graph, self._run.engine.table.counts, framing)
+
+    async def timeline(self, scope: Scope) -> Timeline:
+        return timeline(self._run.engine, time.time(), self._launching(), scope)
 
     async def instances(self, offset: int, limit: int, **selection: Unpack[Selection]) -> list[InstanceView]:
         if self._listed is None or self._listed[0] != selection:

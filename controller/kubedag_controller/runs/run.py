@@ -6,7 +6,6 @@ from typing import Any, NotRequired, Self, TypedDict
 
 from kubedag.names import slug
 from kubedag.wire import AssetEvent, RunInfo, RunType
-from kubedag_controller.engine import snapshot
 from kubedag_controller.engine.engine import Engine
 from kubedag_controller.engine.facts import from_record
 from kubedag_controller.engine.graph import Graph
@@ -16,7 +15,7 @@ from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.pod import PodOptions
 from kubedag_controller.resources.shapes import check_dates, check_shape
-from kubedag_controller.runs import dates
+from kubedag_controller.runs import dates, packing
 from kubedag_controller.runs.summary import summarize
 from kubedag_controller.store import Store, journal
 
@@ -107,12 +106,13 @@ class Run:
         return run
 
     @classmethod
-    async def load(cls, store: Store, namespace: str, uid: str) -> Self | None:
+    async def load(cls, store: Store, namespace: str, uid: str, *, to_read: bool = False) -> Self | None:
+        """With `to_read` it cannot be carried on, and a wide run that has ended opens much sooner."""
         history = await journal.read(store, journal_folder(namespace, uid))
         if history is None:
             return None
         try:
-            run = cls.replay(history.snapshot, history.records)
+            run = cls.replay(history.snapshot, history.records, to_read=to_read)
             if (run.header.namespace, run.header.uid) != (namespace, uid):
                 raise ValueError(f"it is the journal of run {run.header.uid}")
             # Whatever its status cannot be made from would otherwise fail later, and stop the controller.
@@ -123,7 +123,7 @@ class Run:
         return run
 
     @classmethod
-    def replay(cls, saved: dict[str, Any], records: list[Any]) -> Self:
+    def replay(cls, saved: dict[str, Any], records: list[Any], *, to_read: bool = False) -> Self:
         check_shape(_Saved, saved, "snapshot")
         spec, header = DagSpec.model_validate(saved["spec"]), Header(**saved["run"])
         start, end = header.interval or (None, None)
@@ -134,7 +134,7 @@ class Run:
         run = cls(header, spec, params=saved["params"], started=saved["started"])
         run.changes, run.has_turn = saved["changes"], saved["has_turn"]
         run.reopened = saved.get("reopened", 0)
-        snapshot.restore(run.engine, saved["state"])
+        packing.restore(run.engine, saved["state"], lazily=to_read and not records)
         for record in records:
             run.engine.apply(from_record(record))
         run.engine.news.clear()
@@ -152,7 +152,7 @@ class Run:
             "has_turn": self.has_turn,
             **({"reopened": self.reopened} if self.reopened else {}),
             "started": self.engine.started,
-            "state": snapshot.dump(self.engine),
+            "state": packing.dump(self.engine),
         }
 
     @cached_property

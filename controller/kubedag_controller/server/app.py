@@ -14,6 +14,7 @@ RUNNER_PATH: Final = "/runner/{protocol}/{call}"
 USER_PATH: Final = "/api/v1/namespaces/{namespace:[a-z0-9-]+}/runs/{uid:[a-z0-9-]+}/{call}"
 BOARD_PATH: Final = "/api/v1/namespaces/{namespace:[a-z0-9-]+}/board/{call}"
 BUNDLE_PATH: Final = "/api/v1/namespaces/{namespace:[a-z0-9-]+}/bundles/{digest:[0-9a-f]{64}}"
+BUNDLE_PART_PATH: Final = BUNDLE_PATH + "/{part:[0-9]}"
 SETTINGS_PATH: Final = "/api/v1/namespaces/{namespace:[a-z0-9-]+}/settings"
 
 

@@ -1,4 +1,4 @@
-"""Taking in code bundles. A bundle's name is its SHA-256, so one that a run has pinned can never change."""
+"""Code bundles, in and out. A bundle's name is its SHA-256, so one that a run has pinned can never change."""
 
 import asyncio
 import hashlib
@@ -6,9 +6,10 @@ import tempfile
 from typing import IO, Final
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from kubedag_controller.resources.code import MAX_BUNDLE
-from kubedag_controller.server.user_api import TOKEN_HEADER, Authorize
+from kubedag_controller.server.user_api import MAX_READ, TOKEN_HEADER, Authorize
 from kubedag_controller.store import NotFound, Store
 
 _AT_ONCE: Final = 4
@@ -25,6 +26,19 @@ async def has_bundle(store: Store, namespace: str, digest: str) -> bool:
     except NotFound:
         return False
     return True
+
+
+def bundle_parts(store: Store, authorize: Authorize) -> Handler:
+    """Serves GET on a bundle's path and /{part}, for the source view. A part that is not full is the last."""
+
+    async def give(request: web.Request) -> web.StreamResponse:
+        await authorize(request.headers.get(TOKEN_HEADER, ""), namespace := request.match_info["namespace"])
+        key, part = bundle_key(namespace, request.match_info["digest"]), int(request.match_info["part"])
+        # With the byte before it, since a store refuses a range that starts at an object's end.
+        before = min(part, 1)
+        return web.Response(body=(await store.get(key, part * MAX_READ - before, MAX_READ + before))[before:])
+
+    return give
 
 
 class BundleApi:

@@ -1,9 +1,10 @@
 """What users call for the things that do not fit in a resource: instances, logs and XComs. It changes nothing."""
 
+import asyncio
 import json
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Final
 
@@ -12,8 +13,10 @@ from pydantic import BaseModel, Field, Json
 
 from kubedag_controller.runs.conductor import Conductor
 from kubedag_controller.runs.logs import MARK
+from kubedag_controller.runs.picture import Framing
 from kubedag_controller.runs.reader import MAX_PAGE, RunReader, Which
 from kubedag_controller.runs.run import Run
+from kubedag_controller.runs.timeline import Scope
 from kubedag_controller.store import NotFound
 
 # The API server's service proxy consumes the Authorization header, so the token travels in one of its own.
@@ -93,6 +96,8 @@ class _Kept:
 
     namespace: str
     reader: RunReader | None = None
+    loading: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """A page asks several things at once, and one load serves them all."""
 
 
 class UserApi:
@@ -104,6 +109,9 @@ class UserApi:
         self._calls = {
             "outline": self._outline,
             "task-list": self._task_list,
+            "spec": self._spec,
+            "picture": self._picture,
+            "timeline": self._timeline,
             "instances": self._instances,
             "log": self._log,
             "log-page": self._log_page,
@@ -128,19 +136,22 @@ class UserApi:
         live = self._conductor.runs.get(uid)
         if live and live.run.header.namespace == namespace:
             await live.journal.commit()
-            return RunReader(live.run, store, partial(self._conductor.why_waiting, live), is_stopping)
-        if (kept := self._kept.get(uid)) and kept.namespace == namespace and kept.reader:
-            self._kept.move_to_end(uid)
-            return kept.reader
-        kept = self._kept[uid] = _Kept(namespace)
+            return RunReader(live.run, store, partial(self._conductor.why_waiting, live), is_stopping, live.launching)
+        kept = self._kept.get(uid)
+        if kept is None or kept.namespace != namespace:
+            kept = self._kept[uid] = _Kept(namespace)
+        self._kept.move_to_end(uid)
         if len(self._kept) > _KEPT_RUNS:
             self._kept.popitem(last=False)
-        if (run := await Run.load(store, namespace, uid)) is None:
-            raise NotFound(f"run {uid} in namespace {namespace}")
-        reader = RunReader(run, store, is_stopping=is_stopping)
-        if run.engine.ended is not None:
-            kept.reader = reader
-        return reader
+        async with kept.loading:
+            if kept.reader:
+                return kept.reader
+            if (run := await Run.load(store, namespace, uid, to_read=True)) is None:
+                raise NotFound(f"run {uid} in namespace {namespace}")
+            reader = RunReader(run, store, is_stopping=is_stopping)
+            if run.engine.ended is not None:
+                kept.reader = reader
+            return reader
 
     def _forget(self, uid: str) -> None:
         self._kept.pop(uid, None)
@@ -150,6 +161,15 @@ class UserApi:
 
     async def _task_list(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         return web.json_response(await reader.task_list(**dict(TaskQuery.model_validate(dict(request.query)))))
+
+    async def _spec(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        return web.json_response((await reader.spec()).dump())
+
+    async def _picture(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        return web.json_response(await reader.picture(Framing.model_validate(dict(request.query))))
+
+    async def _timeline(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
+        return web.json_response(await reader.timeline(Scope.model_validate(dict(request.query))))
 
     async def _instances(self, request: web.Request, reader: RunReader) -> web.StreamResponse:
         page = _Page.model_validate(dict(request.query))

@@ -14,6 +14,9 @@ import { NextRun } from "./dags.js";
 // Each view gets `{namespace, dag, query}`. `dag.name` is the name in links.
 const TABS = [
   { id: "", title: "Runs", view: lazy(() => import("./grid.js"), "Grid") },
+  { id: "graph", title: "Graph", view: lazy(() => import("./graph.js"), "Graph") },
+  { id: "source", title: "Source", view: lazy(() => import("./source.js"), "Source") },
+  { id: "docs", title: "Docs", view: lazy(() => import("./docs.js"), "Docs") },
 ];
 
 export function DagPage({ namespace, name, tab, query }) {

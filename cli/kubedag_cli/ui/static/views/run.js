@@ -12,6 +12,10 @@ import { Duration, Time } from "../components/time.js";
 // Each view gets `{namespace, run, query}`, and only for a run that has started. `run` is what useRun gives.
 const TABS = [
   { id: "", title: "Overview", view: lazy(() => import("./overview.js"), "Overview") },
+  { id: "graph", title: "Graph", view: lazy(() => import("./graph.js"), "Graph") },
+  { id: "timeline", title: "Timeline", view: lazy(() => import("./timeline.js"), "Timeline") },
+  { id: "source", title: "Source", view: lazy(() => import("./source.js"), "Source") },
+  { id: "docs", title: "Docs", view: lazy(() => import("./docs.js"), "Docs") },
 ];
 
 /** `run.run` is its name, and `run.live` says that it has not ended. One that has can still be retried from elsewhere. */

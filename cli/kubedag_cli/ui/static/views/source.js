@@ -1,0 +1,54 @@
+// A DAG's files. `?file=F&line=N` links to a line, and F may be a path from a traceback.
+import { html, useLayoutEffect, useMemo, useRef, useState } from "../vendor/preact.js";
+import { useApi } from "../lib/api.js";
+import { count } from "../lib/format.js";
+import { subjectOf } from "../lib/subject.js";
+import { Loaded, Notice } from "../components/notices.js";
+
+export function Source(props) {
+  const { path, link } = subjectOf(props);
+  const { file } = props.query;
+  const line = Math.max(1, Number.parseInt(props.query.line) || 1);
+  // Another line of the page that is shown needs no request.
+  const [page, setPage] = useState({});
+  const asked = page.file === file && line >= page.first && line < page.end ? page.line : line;
+  const reply = useApi([...path, "source"], { file, line: asked });
+  const files = useApi([...path, "files"]);
+  const { data } = reply;
+  useLayoutEffect(() => data && setPage({ file, line: asked, first: data.first, end: data.first + data.lines.length }), [data]);
+  return html`<div class="source">
+    <nav aria-label="Files">
+      ${files.data?.names.map((name) => html`<a href=${link("source", { file: name })} title=${name} class="clipped" aria-current=${name === data?.file ? "page" : null}>${name}</a>`)}
+      ${files.data?.total > files.data?.names.length && html`<span class="muted">and ${count(files.data.total - files.data.names.length)} more</span>`}
+      ${files.error && !reply.error && html`<span class="muted">${files.error.message}</span>`}
+    </nav>
+    <section><${Loaded} reply=${reply}>${(data) => html`<${Listing} data=${data} line=${props.query.line && line} link=${(line) => link("source", { file, line })} />`}<//></section>
+  </div>`;
+}
+
+function Listing({ data: { file, note, first, total, lines }, line, link }) {
+  const list = useRef();
+  const rows = useMemo(() => lines.map((pieces, at) => html`<div data-line=${first + at}>
+    <a href=${link(first + at)} tabindex="-1" aria-label="Line ${first + at}" data-number=${first + at} />
+    <code>${pieces.map(([kind, text]) => (kind ? html`<span class=${kind}>${text}</span>` : text))}</code>
+  </div>`), [lines]);
+  useLayoutEffect(() => {
+    const row = list.current?.querySelector(`[data-line="${line}"]`);
+    if (!row) return;
+    row.setAttribute("aria-current", "location");
+    const { top, bottom } = row.getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) row.scrollIntoView({ block: "center" });
+    return () => row.removeAttribute("aria-current");
+  }, [lines, line]);
+  const end = first + lines.length;
+  return html`${note && html`<${Notice}>${note}<//>`}
+    <div class="card">
+      <header class="toolbar">
+        <b class="mono">${file}</b>
+        <span class="muted end">${lines.length < total ? `Lines ${count(first)} to ${count(end - 1)} of ${count(total)}` : `${count(total)} lines`}</span>
+        ${first > 1 && html`<a href=${link(first - 1)}>Earlier</a>`}
+        ${end <= total && html`<a href=${link(end)}>Later</a>`}
+      </header>
+      <div class="listing" ref=${list} role="region" aria-label="Source" tabindex="0">${rows}</div>
+    </div>`;
+}

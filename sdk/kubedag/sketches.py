@@ -51,6 +51,8 @@ class _Sketcher:
         elif (fields := _fields(value)) is not None:
             value = fields
         if isinstance(value, Mapping):
+            if value.keys() == {"name", "value"} and should_hide_value_for_key(value["name"]):
+                value = {"name": value["name"], "value": MASK}
             return self._members("{}", value.items(), len(value), depth, hidden)
         if isinstance(value, list | tuple | set | frozenset | deque):
             return self._members("[]", ((None, item) for item in value), len(value), depth, hidden)
@@ -103,8 +105,10 @@ class _Sketcher:
 
 
 def _fields(value: Any) -> dict[str, Any] | None:
-    """The public fields of a dataclass, or of an attrs or pydantic one."""
+    """The public fields of a dataclass, of an attrs or pydantic one, or of a model of the Kubernetes client."""
     kind = type(value)
     names = getattr(kind, "__dataclass_fields__", None) or getattr(kind, "__pydantic_fields__", None)
+    if isinstance(described := getattr(kind, "openapi_types", None), dict):
+        return {name: field for name in described if (field := getattr(value, name, None)) is not None}
     names = names or [each.name for each in getattr(kind, "__attrs_attrs__", ())]
     return {name: getattr(value, name, None) for name in names if name[0] != "_"} if names else None

@@ -283,3 +283,8 @@ def test_any_name_of_a_release_suits_a_service():
     services = of_kind(render(release=f"1st.{'a' * 35}--b"), "Service")
     assert services
     assert all(re.fullmatch("[a-z][a-z0-9-]{0,61}[a-z0-9]", each["metadata"]["name"]) for each in services)
+
+
+def test_links_lead_to_the_ui_url() -> None:
+    assert "uiUrl" not in config(render())
+    assert config(render(ui={"url": "https://example.com/dags/"}))["uiUrl"] == "https://example.com/dags/"

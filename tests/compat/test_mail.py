@@ -44,6 +44,7 @@ def test_failures_and_retries_are_mailed_with_secrets_masked_and_text_escaped(ru
     assert mails["leaky [failed]"].recipients == ["a@example.com", "b@example.com"]
     assert "Try 1 of 2" in body(mails["leaky [up_for_retry]"])
     assert "<p>ValueError: &lt;script&gt;{{ 6 * 7 }}<br>***</p>" in body(mails["leaky [failed]"])
+    assert '/tasks/each?index=1&amp;try=1">' in body(mails["each[1] [failed]"])
     assert "SIGKILL" in body(mails["killed [failed]"])
 
 

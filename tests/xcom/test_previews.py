@@ -2,6 +2,7 @@ import json
 
 import pandas as pd
 import pytest
+from kubernetes.client import V1EnvVar
 
 from kubedag.masking import forgetting, mask_secret
 from kubedag.sketches import sketch
@@ -43,6 +44,14 @@ def test_a_known_secret_is_in_no_preview_wherever_it_is_cut(wrap):
         text = json.dumps(shown(wrap('a QQQQ"QQQQQ')))
         assert "***" in text and "Q" not in text
         assert not any("Q" in sketch(wrap("a" * pad + 'QQQQ"QQQQQ'), 40) for pad in range(50))
+
+
+def test_a_containers_variable_is_hidden_by_its_name():
+    variables = [V1EnvVar("DB_PASSWORD", "hunter2"), V1EnvVar("DAY", "1")]
+    assert json.loads(sketch(variables, 1000)) == [
+        {"name": "DB_PASSWORD", "value": "***"},
+        {"name": "DAY", "value": "1"},
+    ]
 
 
 def test_a_sketch_runs_no_repr_and_ends_on_a_cycle():

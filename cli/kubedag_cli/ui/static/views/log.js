@@ -73,6 +73,7 @@ export function Log({ path, which, failure, sourceLink, over }) {
     // Callbacks may have written much after the error, and a slow task writes little at a time.
     const lacking = () => log.lines.length < 100 || (view.failure?.traceback && failingLines(log.lines, view.failure).error < 0);
     for (let more = 3; more && !log.atStart && lacking(); more--) await log.earlier();
+    view.aim = "failure";
   }
 
   async function follow() {
@@ -93,7 +94,7 @@ export function Log({ path, which, failure, sourceLink, over }) {
   useKeys({ "[": ["Start of the log", toStart], "]": ["End of the log", toEnd] });
 
   useEffect(() => {
-    change(open, "failure");
+    change(open);
     const timer = setInterval(() => document.hidden || view.pending || view.settled || change(follow), 1000);
     return () => (clearInterval(timer), view.stop.abort());
   }, []);

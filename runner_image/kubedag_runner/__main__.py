@@ -15,7 +15,7 @@ from kubedag_runner import processes
 from kubedag_runner.client import Client, Dismissed, Refused
 from kubedag_runner.code import Code
 from kubedag_runner.preloading import Preloader
-from kubedag_runner.sieve import mask_environment
+from kubedag_runner.secrecy import mask_environment
 from kubedag_runner.supervisor import INTERRUPTED, Signals, Supervisor
 
 

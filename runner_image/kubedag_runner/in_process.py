@@ -7,7 +7,7 @@ from kubedag.execution import run_attempt
 from kubedag_runner.channel import AttemptChannel, Draft
 from kubedag_runner.client import Client, Dismissed
 from kubedag_runner.nearby import Nearby
-from kubedag_runner.sieve import mask_environment
+from kubedag_runner.secrecy import mask_environment
 
 if TYPE_CHECKING:
     from kubedag import DAG

@@ -12,9 +12,9 @@ import time
 from typing import Final
 
 from kubedag.masking import redact
+from kubedag.sieve import Sieve
 from kubedag.wire import LOG_HEADING, RENDERED, Assignment, Result, log_pause
 from kubedag_runner.client import Client, Dismissed, Refused
-from kubedag_runner.sieve import Sieve
 
 CHUNK_BYTES: Final = 2**20
 # When this many wait for the bucket, the task waits too, so memory stays bounded.

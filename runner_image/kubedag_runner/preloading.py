@@ -13,7 +13,7 @@ from kubedag.wire import Assignment
 from kubedag_runner.channel import AttemptChannel, written_variables
 from kubedag_runner.client import Client
 from kubedag_runner.code import Code
-from kubedag_runner.sieve import sieved_output
+from kubedag_runner.secrecy import sieved_output
 from kubedag_runner.supervisor import IMPORT_SECONDS
 
 

@@ -163,12 +163,6 @@ def redact(value: Any, name: str | None = None, max_depth: int | None = None, re
     return value
 
 
-def redact_bytes(data: bytes, longest_first: Iterable[bytes]) -> bytes:
-    for secret in longest_first:
-        data = data.replace(secret, MASK.encode())
-    return data
-
-
 class _Masked:
     """A text stream that leaves out the secrets which this process has read."""
 

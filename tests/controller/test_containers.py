@@ -3,9 +3,11 @@
 import contextlib
 import json
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
+from kubedag.sieve import Sieve
 from kubedag_controller.cluster import pod_status
 from kubedag_controller.cluster.api import Refused, Unreachable
 from kubedag_controller.cluster.container_log import ContainerLog
@@ -189,7 +191,7 @@ async def test_a_log_has_each_line_once_across_broken_connections_and_leaders(tm
         pass
 
     async def copy(*replies):
-        options = {"url": "", "folder": "log/", "mask": lambda data: data.replace(b"secret", b"***")}
+        options = {"url": "", "folder": "log/", "sieve": Sieve(lambda: ["secret"])}
         log = ContainerLog(
             Replies(*replies), SimpleNamespace(store=store, term=SimpleNamespace(confirm=confirm)), **options
         )
@@ -219,7 +221,18 @@ LINE, GONE = b"2026-01-02T00:00:00Z one\n", Refused(404, b"gone")
 )
 async def test_a_pod_that_is_gone_leaves_a_doubt_only_if_its_log_was_not_followed_to_the_end(tmp_path, replies, note):
     api, result = Replies(*replies), {}
-    log = ContainerLog(api, SimpleNamespace(store=FolderStore(tmp_path)), url="", folder="log/", mask=bytes)
+    log = ContainerLog(api, SimpleNamespace(store=FolderStore(tmp_path)), url="", folder="log/", sieve=Sieve(list))
     await log.copy(lambda: api.count >= len(replies) - 1)
     await log.close(result, 4096)
     assert result["log"] == "one\n" + note
+
+
+async def test_a_secret_is_masked_where_a_chunk_ends_inside_it(tmp_path):
+    store, result = FolderStore(tmp_path), {}
+    conductor = SimpleNamespace(store=store, term=SimpleNamespace(confirm=AsyncMock()))
+    api = Replies([b"2026-01-02T00:00:00Z " + b"." * 2**21 + b"sec", b"ret, not sec"])
+    log = ContainerLog(api, conductor, url="", folder="log/", sieve=Sieve(lambda: ["secret"]))
+    await log.copy(lambda: True)
+    await log.close(result, 4096)
+    [chunk] = [await store.get(key) for key in await store.keys("log/")]
+    assert (chunk.strip(b"."), result["log"]) == (b"", "***, not sec")

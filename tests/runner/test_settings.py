@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kubedag.masking import forgetting, mask_secret
-from kubedag_runner.sieve import Sieve
+from kubedag.sieve import Sieve
 from tests.support import Report, kubedag
 
 SECRETS = ["abcabd", "abcabd-longer", "géheim"]

@@ -5,7 +5,7 @@ import secrets
 from kubedag.masking import forgetting, known_secrets, mask_secret
 from kubedag_cli.errors import BadInput
 from kubedag_controller.cluster.api import Body, Kube, Refused, path
-from kubedag_runner.sieve import mask_environment
+from kubedag_runner.secrecy import mask_environment
 
 
 class RunSecret:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kubedag.masking import UNMISTAKABLE, forgetting, known_secrets, mask_secret, redact, texts_in
-from kubedag_runner.sieve import mask_environment
+from kubedag_runner.secrecy import mask_environment
 
 
 class SecretInManifest(Exception):

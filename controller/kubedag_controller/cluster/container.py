@@ -8,7 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Final
 
-from kubedag.masking import redact_bytes
+from kubedag.sieve import Sieve
 from kubedag.wire import MAX_POD, XCOM_FILE, Ending, Launch, PodOrder, Result
 from kubedag_controller.backoff import pauses, persist
 from kubedag_controller.cluster import pod_status
@@ -46,7 +46,7 @@ class Container:
         self._run = worker.live.run
         self._log_url = f"{path('pods', self._run.header.namespace, worker.name)}/log"
         self._before: Result = last_wait(self._instance) or {"outcome": "waiting"}
-        self._secrets: list[bytes] = []
+        self._secrets: list[str] = []
         self._own_secret: dict[str, str] = {}
         self._changed = asyncio.Event()
         self._is_gone = False
@@ -58,13 +58,12 @@ class Container:
             return order_from_spec(self._instance.node.spec)
         key = self._run.folder + self.launch["object"]
         order: PodOrder = json.loads(await persist(lambda: self._conductor.store.get(key, 0, MAX_POD), on=Unavailable))
-        hidden = (secret.encode(errors="replace") for secret in order["hidden"])
-        self._secrets = sorted(filter(bytes.strip, hidden), key=len, reverse=True)
+        self._secrets = sorted(filter(str.strip, order["hidden"]), key=len, reverse=True)
         self._own_secret = order["secret"]
         return order
 
-    def mask(self, data: bytes) -> bytes:
-        return redact_bytes(data, self._secrets)
+    def _sieve(self) -> Sieve:
+        return Sieve(lambda: self._secrets)
 
     def explain(self, refusal: str) -> str:
         """Why the API server refused the Pod."""
@@ -73,7 +72,8 @@ class Container:
         return self._mask_text(refusal)
 
     def _mask_text(self, text: str) -> str:
-        return self.mask(text.encode(errors="replace")).decode(errors="replace")
+        sieve = self._sieve()
+        return (sieve.feed(text.encode(errors="backslashreplace")) + sieve.rest()).decode(errors="replace")
 
     def observe(self, body: Body | None, deleted: bool) -> None:
         self.body = body or self.body
@@ -112,7 +112,11 @@ class Container:
             self._conductor.lost(worker, again)
             return
         log = ContainerLog(
-            self._kube, self._conductor, url=self._log_url, folder=f"{self._run.folder}{folder}log/", mask=self.mask
+            self._kube,
+            self._conductor,
+            url=self._log_url,
+            folder=f"{self._run.folder}{folder}log/",
+            sieve=self._sieve(),
         )
         async with asyncio.TaskGroup() as group:
             if self._started and self.launch["logs"]:

@@ -14,6 +14,7 @@ from typing import Any, Final
 
 import aiohttp
 
+from kubedag.sieve import Sieve
 from kubedag.wire import Result, log_pause
 from kubedag_controller.backoff import pauses, persist
 from kubedag_controller.cluster.api import Kube, Refused, Unreachable
@@ -29,12 +30,12 @@ _FRACTION: Final = re.compile(rb"\.(\d{1,9})")
 
 
 class ContainerLog:
-    def __init__(self, kube: Kube, conductor: Conductor, *, url: str, folder: str, mask: Callable[[bytes], bytes]):
+    def __init__(self, kube: Kube, conductor: Conductor, *, url: str, folder: str, sieve: Sieve):
         self._kube = kube
         self._conductor = conductor
         self._url = url
         self._folder = folder
-        self._mask = mask
+        self._sieve = sieve
         self._buffer = bytearray()
         self._flush_at = 0.0
         self._chunks = 0
@@ -60,22 +61,23 @@ class ContainerLog:
                 is_whole = is_whole and isinstance(error, Refused)
                 if is_last and (is_gone or next(failures) == _LAST_TRIES):
                     if not is_whole:
-                        self._buffer += f"kubedag: the end of this log may be missing: {error}\n".encode()
+                        await self._add(f"kubedag: the end of this log may be missing: {error}\n".encode())
                     return
             await asyncio.sleep(next(delays) if is_last or not is_over() else 0)
 
     async def close(self, result: Result, inline_limit: int) -> None:
         """Store what is left, and note in the result where the log is."""
+        self._buffer += self._sieve.rest()
         if len(self._buffer) > inline_limit:
             await self.flush()
         result["log_chunks"] = self._chunks
         if self._buffer:
-            result["log"] = self._mask(bytes(self._buffer)).decode(errors="surrogateescape")
+            result["log"] = self._buffer.decode(errors="surrogateescape")
 
     async def flush(self) -> None:
         if self._buffer:
             self._last_chunk = max(self._seen, self._last_chunk + 1)
-            key, data = f"{self._folder}{self._last_chunk:019}", self._mask(bytes(self._buffer))
+            key, data = f"{self._folder}{self._last_chunk:019}", bytes(self._buffer)
             await self._conductor.term.confirm()
             await persist(lambda: self._conductor.store.put(key, data), on=Unavailable)
             self._chunks += 1
@@ -124,7 +126,7 @@ class ContainerLog:
             await self.flush()
         if not self._buffer:
             self._flush_at = time.monotonic() + log_pause(self._chunks)
-        self._buffer += piece
+        self._buffer += self._sieve.feed(piece)
 
     @property
     def _is_due(self) -> bool:

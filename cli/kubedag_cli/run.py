@@ -80,6 +80,8 @@ def run(options: Options) -> bool:
         else:
             pools = {name: slots for each in (*found, file) for name, slots in each.pools.items()}
             start = _locally(options, file.path, dag, request, env, pools)
+        # A script's background job starts with SIGINT ignored, and every other way to stop the run leads through it.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return asyncio.run(_follow(options, dag, start))
     except Invalid as error:
         raise BadInput("\n".join(error.problems)) from None
@@ -139,7 +141,8 @@ def _on_cluster(
 async def _follow(options: Options, dag: FoundDag, start: contextlib.AbstractAsyncContextManager[Started]) -> bool:
     loop = asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGHUP):
-        loop.add_signal_handler(number, signal.raise_signal, signal.SIGINT)
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            loop.add_signal_handler(number, signal.raise_signal, signal.SIGINT)
     began = time.monotonic()
     async with start as started:
         return await follow(

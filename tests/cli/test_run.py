@@ -135,7 +135,8 @@ def test_stopping_the_command_stops_its_tasks(write, tmp_path, number):
         YAML + f"    - {{id: a, bash: 'sleep 300 & echo $! > {marker}.new; mv {marker}.new {marker}; wait'}}\n",
         "d.yaml",
     )
-    with subprocess.Popen([KUBEDAG, "run", path], stderr=subprocess.PIPE) as process:
+    # As a script starts a job in the background.
+    with subprocess.Popen(["env", "--ignore-signal=INT", KUBEDAG, "run", path], stderr=subprocess.PIPE) as process:
         while not marker.exists():
             assert process.poll() is None
             time.sleep(0.05)

@@ -147,7 +147,7 @@ def test_deadlines():
         "d",
         deadline=[
             DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, hour, AsyncCallback(greet, {"text": "late"})),
-            DeadlineAlert(DeadlineReference.DAGRUN_LOGICAL_DATE, hour, SyncCallback("os.path.basename", {"p": "a/b"})),
+            DeadlineAlert(DeadlineReference.DAGRUN_LOGICAL_DATE, hour, SyncCallback("textwrap.dedent", {"text": " b"})),
             DeadlineAlert(DeadlineReference.FIXED_DATETIME(datetime(2026, 1, 1, 9)), -hour, SyncCallback(lambda: 3)),
         ],
     )

@@ -35,6 +35,8 @@ from kubedag.xcom.tree import is_plain
 _SCALARS = frozenset({type(None), bool, float, complex, type(Ellipsis)})
 _LIVE = (Context, DAG, InstanceList, InstanceRecord, Linkable)
 """Each is a way to things that no digest of it would cover."""
+# Since Python 3.14, annotations are a function that closes over the whole class.
+_CLASS_MACHINERY = frozenset({"_abc_impl", "__annotate_func__"})
 _REFLECTIVE = frozenset({"globals", "vars", "getattr", "eval", "exec", "__dict__"})
 
 
@@ -187,7 +189,7 @@ def _of_class(kind: type) -> Iterator[Any]:
         return
     yield from (kind.__qualname__, kind.__bases__)
     for name, value in vars(kind).items():
-        is_machinery = name == "_abc_impl" or (name.startswith("__") and not isinstance(value, FunctionType))
+        is_machinery = name in _CLASS_MACHINERY or (name.startswith("__") and not isinstance(value, FunctionType))
         if not is_machinery or name == "__pydantic_fields__":
             yield from (name, value)
 

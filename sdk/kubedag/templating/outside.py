@@ -83,7 +83,7 @@ def _is_plain(part: Any) -> bool:
 
 def _is_encoded(text: str) -> bool:
     """Whether a filter or macro of the DAG's own could decode this word into something active."""
-    for decode in (bytes.fromhex, lambda word: base64.urlsafe_b64decode(word + "==")):
+    for decode in (bytes.fromhex, lambda word: base64.b64decode(word.replace("-", "+").replace("_", "/") + "==")):
         with contextlib.suppress(ValueError):
             if len(text) > 3 and re.search(r"[ -/:-@\[-`{-~\n]", harmful := decode(text).decode()):
                 return harmless(harmful) != harmful

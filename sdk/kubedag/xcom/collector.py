@@ -1,17 +1,26 @@
 """Keeps Python's cycle collector out of the way of large values."""
 
+import functools
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
+# A context manager would do, but on Python 3.15 decorating with one imports `inspect` in every task.
+def collector_paused(function: Callable[P, T]) -> Callable[P, T]:
     """Making millions of containers sets off full collections that free nothing, and that take most of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+
+    @functools.wraps(function)
+    def paused(*args: P.args, **kwargs: P.kwargs) -> T:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return function(*args, **kwargs)
+        finally:
+            if was_enabled:
+                gc.enable()
+
+    return paused

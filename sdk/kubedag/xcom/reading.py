@@ -115,7 +115,7 @@ def _pages(offsets: Sequence[int]) -> Iterator[tuple[int, Sequence[int]]]:
         first = last
 
 
-@collector_paused()
+@collector_paused
 def _whole(stored: Stored, objects: Objects, reader: RecordReader) -> Any:
     form = _form(stored)
     if form in layout.CONTAINERS:

@@ -14,7 +14,7 @@ from kubedag.xcom.sequences import LazySequence
 from kubedag.xcom.tree import MARK, Walker, is_plain
 
 
-@collector_paused()
+@collector_paused
 def encode(
     value: Any, *, objects: Objects, label: str, inline_limit: int, text_keys: bool = False, shown: bool = False
 ) -> Stored:

@@ -13,7 +13,7 @@ def to_parquet(table: Any) -> memoryview:
     repetitive = [field.name for field in table.schema if not is_floating(field.type)]
     file = BytesIO()
     library("pyarrow.parquet").write_table(table, file, use_dictionary=repetitive, write_statistics=False)
-    return file.getbuffer()
+    return memoryview(file.getvalue())
 
 
 def open_parquet(data: memoryview) -> Any:
@@ -42,7 +42,7 @@ def _cast(column: Any, wanted: Any) -> Any:
 def _write_polars(value: Any, _: Walker) -> memoryview:
     file = BytesIO()
     value.write_parquet(file, compression="snappy", statistics=False)
-    return file.getbuffer()
+    return memoryview(file.getvalue())
 
 
 def _read_polars(data: memoryview) -> Any:

@@ -140,7 +140,9 @@ def _add_folders(own: list[str]) -> None:
     for other in others:
         sys.path.remove(other)
         sys.path.append(other)
-    importlib.invalidate_caches()
+    # Forget what the folders held. importlib.invalidate_caches() would import importlib.metadata in every task.
+    for path in [path for path in sys.path_importer_cache if path.startswith(tuple(own))]:
+        del sys.path_importer_cache[path]
     if not others:
         return
     prefixes = tuple(f"{other}/" for other in others)

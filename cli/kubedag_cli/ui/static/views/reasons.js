@@ -22,6 +22,7 @@ const RULES = {
   none_failed_min_one_success: "none of them has failed, and one has succeeded",
   none_skipped: "all of them have ended, and none is skipped",
 };
+const BY_RULE = "It was skipped, because of its upstream tasks.";
 
 export function Failure({ chosen, sourceLink }) {
   const frame = ownFrame(chosen);
@@ -46,12 +47,13 @@ function standing({ state, waiting, due, marked, stopped, error, placeholder, up
   const branch = upstream.find((each) => each.rules_out);
   if (branch) return `It was skipped, because ${branch.task} did not choose it.`;
   const allWell = upstream.every((each) => each.states.success === total(each.states));
-  return placeholder && allWell ? "It was skipped, because there was nothing to map over." : upstream.length > 0 && "It was skipped, because of its upstream tasks.";
+  return placeholder && allWell ? "It was skipped, because there was nothing to map over." : upstream.length > 0 && BY_RULE;
 }
 
 export function Reasons({ namespace, run, instance }) {
   const { upstream, upstream_count, rule } = instance;
   const text = standing(instance, run);
+  const byRule = instance.state === "skipped" ? text === BY_RULE : upstream.length > 0;
   const link = (each) => taskLink(namespace, run.run, each.task, { index: each.index, state: total(each.states) > 1 && each.states.failed ? "failed" : null });
   const columns = [
     { title: "Upstream task", class: "fit", cell: (each) => html`<a href=${link(each)}>${each.task}</a>` },
@@ -59,7 +61,7 @@ export function Reasons({ namespace, run, instance }) {
     { title: "", class: "muted", cell: (each) => (each.rules_out ? "Did not choose this task" : total(each.states) > 1 && describeStates(each.states)) },
   ];
   return html`
-    ${text && html`<${Notice}>${text}${upstream.length > 0 && RULES[rule] && html` By its trigger rule, <code>${rule}</code>, it runs once ${RULES[rule]}.`}<//>`}
+    ${text && html`<${Notice}>${text}${byRule && RULES[rule] && html` By its trigger rule, <code>${rule}</code>, it runs once ${RULES[rule]}.`}<//>`}
     ${upstream.length > 0 && html`<${Table} label="Upstream tasks" columns=${columns} rows=${upstream} link=${link} />`}
     ${upstream_count > upstream.length && html`<p class="muted">and ${count(upstream_count - upstream.length)} more</p>`}`;
 }

@@ -17,6 +17,14 @@ from kubedag_controller.resources.problems import Invalid, did_you_mean, parse
 from kubedag_controller.resources.resolve import resolve
 
 _KINDS: Final = ("DAG", "DAGRun", "DAGAction", "Pool")
+# By what the parser says of the mistake.
+_ADVICE: Final = {
+    "cannot start any token": "put text that starts with @, % or ` in quotes",
+    "while scanning an alias": "put text that starts with * in quotes",
+    "mapping values are not allowed": "check the indentation, and put text that holds ': ' in quotes",
+    "did not find expected '-'": "check the indentation",
+    "did not find expected key": "check the indentation, and put text that starts with {{ in quotes",
+}
 
 
 def read_yaml(file: DagFile) -> None:
@@ -27,9 +35,10 @@ def read_yaml(file: DagFile) -> None:
         line = error.problem_mark.line + 1 if error.problem_mark else 0
         # These look like spaces in an editor. The parser may notice one only on the next line.
         nearby = b"\n".join(file.path.read_bytes().splitlines()[max(0, line - 2) : line])
-        for character, name in ((b"\t", "a tab"), ("\xa0".encode(), "a no-break space")):
-            message += f"; there is {name} here, where YAML needs plain spaces" * (character in nearby)
-        file.problems.append(Problem(message, line or None))
+        blanks = ((b"\t", "a tab"), ("\xa0".encode(), "a no-break space"))
+        advice = [f"there is {name} here, where YAML needs plain spaces" for blank, name in blanks if blank in nearby]
+        advice = advice or [text for words, text in _ADVICE.items() if words in message]
+        file.problems.append(Problem("; ".join([message, *advice]), line or None))
         return
     except OSError as error:
         file.problems.append(Problem(f"it cannot be read: {error.strerror}"))

@@ -48,12 +48,18 @@ def _bounded(seconds: float) -> float:
 def size_in_bytes(quantity: str | float) -> float | None:
     """None unless it is a Kubernetes quantity."""
     if found := re.fullmatch(
-        r"\+?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:(m)|([kMGTPE])|([KMGTPE])i)?", str(quantity)
+        r"\+?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:([mun])|([kMGTPE])|([KMGTPE])i)?", str(quantity)
     ):
-        number, milli, decimal, binary = found.groups()
-        power = "KMGTPE".index(prefix.upper()) + 1 if (prefix := decimal or binary) else -1 if milli else 0
+        number, part, decimal, binary = found.groups()
+        power = "KMGTPE".index(prefix.upper()) + 1 if (prefix := decimal or binary) else -" mun".index(part or " ")
         return float(number) * (1024.0 if binary else 1000.0) ** power
     return None
+
+
+def _quantity(value: Any) -> Any:
+    if size_in_bytes(value) is None:
+        raise ValueError(f"{value!r} is not a Kubernetes quantity: write one such as 2, 500m, 512Mi or 8Gi")
+    return value
 
 
 def _size(value: Any) -> Any:
@@ -77,7 +83,7 @@ Duration = Annotated[
     AfterValidator(_bounded),
     WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": f"^({_PART})+$"}),
 ]
-Quantity = Annotated[str | int | float, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
+Quantity = Annotated[str | int | float, BeforeValidator(_quantity), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
 Size = Annotated[str | int, BeforeValidator(_size), WithJsonSchema({"x-kubernetes-int-or-string": True})]
 Json = Annotated[Any, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
 JsonObject = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]

@@ -34,10 +34,10 @@ def body_problems(task: Task, *, parse_python: bool) -> Iterator[str]:
     if {"true", "false"} & {*task.args, *task.expand}:
         yield "YAML reads the names y, n, yes, no, on and off as true or false: put such a name in quotes"
     if task.python is not None and parse_python:
-        yield from _python_problems(task.python)
+        yield from _python_problems(task.python, {*task.args, *task.expand})
 
 
-def _python_problems(source: str) -> Iterator[str]:
+def _python_problems(source: str, given: set[str]) -> Iterator[str]:
     try:
         tree = ast.parse(source)
     except SyntaxError as error:
@@ -45,5 +45,11 @@ def _python_problems(source: str) -> Iterator[str]:
     except (ValueError, RecursionError, MemoryError) as error:
         yield f"its python cannot be parsed: {error}"
     else:
-        if not any(isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) for node in tree.body):
+        functions = [node for node in tree.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+        if not functions:
             yield "its python defines no function to call"
+        # A decorator may change what the function takes.
+        elif not (last := functions[-1]).decorator_list and not last.args.kwarg:
+            taken = [each.arg for each in (*last.args.args, *last.args.kwonlyargs)]
+            for name in sorted(given.difference(taken, ("true", "false"))):
+                yield f"its last function, {last.name}({', '.join(taken)}), takes no argument {name!r}"

@@ -19,6 +19,10 @@ FROM python
 COPY requirements/base.txt /requirements/
 RUN pip install -q -r /requirements/base.txt
 
+# Most files with a KubernetesPodOperator or a pod_override import this package's models.
+COPY requirements/cluster.txt /requirements/
+RUN pip install -q -c /requirements/cluster.txt kubernetes
+
 # Arguments for `pip install`, such as "pandas scikit-learn". Airflow providers go in PROVIDERS, which is
 # installed without dependencies because they name Airflow itself; what else they need goes in PACKAGES.
 ARG PACKAGES=""

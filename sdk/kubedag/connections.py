@@ -24,7 +24,7 @@ class ConnectionNotFound(AirflowNotFoundException):
     def __str__(self) -> str:
         return (
             f"The connection {self.conn_id!r} is not defined: "
-            f"set {_variable(self.conn_id)}, or use `kubedag connections set`"
+            f"set {_variable(self.conn_id)}, or use `kubedag connections set` (with --local for local runs)"
         )
 
 

@@ -72,7 +72,7 @@ class VariableNotFound(AirflowNotFoundException, KeyError):
     def __str__(self) -> str:
         return (
             f"The variable {self.key!r} is not defined: "
-            f"set {name_of(VARIABLE, self.key)}, or use `kubedag variables set`"
+            f"set {name_of(VARIABLE, self.key)}, or use `kubedag variables set` (with --local for local runs)"
         )
 
 

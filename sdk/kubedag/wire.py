@@ -186,6 +186,8 @@ class Assignment(TypedDict):
     """How many tries were made before the instance was last cleared. They use none of its retries."""
     first_started: float
     """When this try first began, in Unix seconds. It is earlier than now for one that ended in `waiting` before."""
+    reschedules: NotRequired[int]
+    """How many attempts of this try have ended in `waiting` for their next poke."""
     prefix: str
     """The attempt writes objects only under this."""
     inline_limit: int

@@ -180,6 +180,10 @@ def test_durations():
     assert [duration(each) for each in (0, 1.5, 10, 300, 7200, 86400)] == ["0s", "1.5s", "10s", "5m", "2h", "1d"]
 
 
+def test_a_dag_without_tasks_gets_a_warning():
+    assert "only when it is called" in compile_dag(DAG("d")).warnings[0]
+
+
 def test_warnings():
     @task
     def pulls(ti=None):

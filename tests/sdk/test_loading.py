@@ -64,6 +64,7 @@ def test_each_folder_gets_its_own_neighbours(tmp_path):
         ("import json\njson.loads('')", 3, "JSONDecodeError"),
         ("import sys\nsys.exit(0)", 3, "sys.exit(0)"),
         ("with DAG('d'):\n    EmptyOperator(task_id='a', oops=1)", 3, "takes no argument 'oops'"),
+        ("from kubedag import task\n@task\ndef a(): pass\na >> a", 5, "a becomes a task only when it is called"),
         ("a, b = DAG('d'), DAG('d')", None, "Two DAGs have the id 'd'"),
         ("with DAG('d'):\n    a = EmptyOperator(task_id='a')\n    a >> a", 2, "has a cycle: a >> a"),
         ("d = DAG('d', schedule='@daily', params={'n': Param('x', type='integer')})", 2, "param 'n' needs a"),

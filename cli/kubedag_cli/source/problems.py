@@ -106,5 +106,6 @@ def missing_package(module: str) -> Problem:
 
 def missing_setting(what: Literal["Variable", "Connection"], name: str) -> Problem:
     variable = name_of(VARIABLE if what == "Variable" else CONNECTION, name)
-    message = f"Needs the {what} {name!r} while it loads. Set {variable}, or use `kubedag {what.lower()}s set`"
+    verb = f"`kubedag {what.lower()}s set` (with --local for local runs)"
+    message = f"Needs the {what} {name!r} while it loads. Set {variable}, or use {verb}"
     return Problem(message, kind="missing-setting", about=variable)

@@ -42,6 +42,9 @@ def assignment_for(live: LiveRun, instance: Instance) -> Assignment:
         if subject := live.engine.find(node.id, instance.index, 0):
             assignment["try_number"] = subject.tries
         return assignment
+    waits = (each.result for each in this_try if each.result and each.result["outcome"] == "waiting")
+    if reschedules := sum("memo" not in wait for wait in waits):
+        assignment["reschedules"] = reschedules
     if node.spec.timeout is not None:
         assignment["timeout"] = node.spec.timeout
     if node.spec.cache:

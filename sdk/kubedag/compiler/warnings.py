@@ -25,6 +25,8 @@ def warnings_for(dag: DAG) -> list[str]:
 
 def _about_dag(dag: DAG) -> Iterator[str]:
     yield from (f"{name} is not acted on yet" for name, harmless in KEPT.items() if getattr(dag, name) != harmless)
+    if not dag.tasks:
+        yield "it has no tasks. A function with @task becomes one only when it is called inside the DAG"
     for name in dag.params:
         param = dag.params.get_param(name)
         if param.has_value and (misfit := param.misfit(param.value)):

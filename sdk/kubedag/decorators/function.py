@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, TypeVar, cast, get_origin
+from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, ParamSpec, TypeVar, cast, get_origin
 
 from kubedag.definitions import scope
 from kubedag.definitions.arguments import unknown_arguments
@@ -63,6 +63,12 @@ class Task(Generic[P, R]):
         if (group := self._group([args, given])) is None:
             return cast(PlainXComArg, self.function(*args, **given))
         return self._add(group, args, given)
+
+    def _refuse_order(self, other: object) -> NoReturn:
+        raise TypeError(f"{self.function.__name__} becomes a task only when it is called, as in `first() >> second()`")
+
+    if not TYPE_CHECKING:  # A type checker should go on rejecting these.
+        __rshift__ = __lshift__ = __rrshift__ = __rlshift__ = _refuse_order
 
     def override(self, **kwargs: Any) -> Task[P, R]:
         """The same function with some of the task's settings changed, such as `task_id`."""

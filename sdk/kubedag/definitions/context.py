@@ -71,7 +71,7 @@ AIRFLOW_2_KEYS = frozenset(
     {"execution_date", "next_execution_date", "prev_execution_date", "prev_execution_date_success"}
     | {f"{day}_ds{form}" for day in ("next", "prev", "yesterday", "tomorrow") for form in ("", "_nodash")}
 )
-UNSUPPORTED_KEYS = ("task_state_store", "asset_state_store", "task_reschedule_count")
+UNSUPPORTED_KEYS = ("task_state_store", "asset_state_store")
 CONTEXT_KEYS = AIRFLOW_2_KEYS | {
     *("ti", "task_instance", "task", "dag", "dag_run", "run_id", "params", "var", "conn", "macros", "templates_dict"),
     *("logical_date", "ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz"),
@@ -79,6 +79,7 @@ CONTEXT_KEYS = AIRFLOW_2_KEYS | {
     *("prev_data_interval_start_success", "prev_data_interval_end_success"),
     *("prev_start_date_success", "prev_end_date_success", "expanded_ti_count", "map_index_template"),
     *("inlets", "outlets", "inlet_events", "outlet_events", "triggering_asset_events", "triggering_dataset_events"),
+    "task_reschedule_count",
     *UNSUPPORTED_KEYS,
 }
 """A task's function may take these as parameters without its caller passing them."""

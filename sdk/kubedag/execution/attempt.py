@@ -258,6 +258,8 @@ class _Attempt:
         else:
             result.update({"error": summarize(error), "traceback": format_traceback(error)})
         print(result["traceback"], end="", file=sys.stderr)
+        if isinstance(error, ModuleNotFoundError) or isinstance(error.__cause__, ModuleNotFoundError):
+            log.warning("Hint: install the package in the task's image, or name it in the DAG's `requirements`.")
         if self._ti is not None:
             self._ti.context["exception"] = error
             for task_id in sorted(self._ti.inputs.gave_lists):

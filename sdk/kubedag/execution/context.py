@@ -35,6 +35,7 @@ def build_context(ti: TaskInstance) -> Context:
         dag_run=run,
         run_id=run.run_id,
         try_number=ti.try_number,
+        task_reschedule_count=ti.reschedules,
         test_mode=False,
         task_instance_key_str=f"{ti.dag_id}__{ti.task_id}__{dates['ds_nodash']}",
         params=Deferred(lambda: _params(run, ti.task.params)),

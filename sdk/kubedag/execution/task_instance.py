@@ -45,6 +45,7 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         self.queue = node.queue
         self.hostname = os.uname().nodename
         self.started = self.first_started = assignment["first_started"]
+        self.reschedules = assignment.get("reschedules", 0)
         self.inputs = Inputs(node, assignment, channel)
         self.outputs = Outputs(node, run, assignment, channel)
         self.skipped: set[str] = set()

@@ -121,6 +121,8 @@ class Walker:
                 return {MARK + codec.tag: codec.write(value, self)}
             except (Unstorable, RecursionError):
                 raise
+            except ModuleNotFoundError as error:
+                raise Unstorable(value, f"that needs the package {error.name}, which is not installed") from error
             except Exception as error:
                 raise Unstorable(value, f"{type(error).__name__}: {error}") from error
         if isinstance(value, Mapping):

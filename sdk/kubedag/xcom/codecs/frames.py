@@ -88,6 +88,7 @@ def _read_dense(file: Any, name: str, dtype: Any) -> Any:
 
 
 def _write_frame(value: Any, walker: Walker) -> Any:
+    library("pyarrow")  # If it is missing, the error is about the frame and not about its labels.
     labels = walker.attributes({"index": value.index, "columns": value.columns, "attrs": value.attrs})
     return [list(value.shape), labels, _write_data(value, walker)]
 

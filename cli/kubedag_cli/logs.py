@@ -30,9 +30,13 @@ async def show_log(
         if follow:
             await _follow(run, task, index, instance, try_number, write, notes)
             return
+        is_empty = True
         for attempt in _attempts(instance, try_number):
             async for data in stored_log(run.reader(), instance, attempt["id"]):
+                is_empty = False
                 write(data)
+        if is_empty and try_number in (None, instance["tries"]):
+            note(f"{instance['title']} has no log: {_standing(instance)}")
 
 
 async def stored_log(reader: Reader, instance: InstanceName, attempt: int, offset: int = 0) -> AsyncIterator[bytes]:
@@ -67,8 +71,6 @@ def _attempts(instance: InstanceView, try_number: int | None) -> list[AttemptVie
         raise BadInput(
             f"{title} has no try {try_number}: " + (f"its last is try {tries}" if tries else "it has not run")
         )
-    if not tries:
-        note(f"{title} has no log: {_standing(instance)}")
     return [each for each in instance["attempts"] if each["try_number"] == (try_number or tries)]
 
 

@@ -20,4 +20,4 @@ def run_request(base: dict[str, Any], *, conf: str | None, logical_date: str | N
             example = "2026-01-02 or 2026-01-02T06:00:00+01:00"
             raise BadInput(f"--logical-date takes a date such as {example}, not {logical_date!r}") from None
         request["logicalDate"] = date if date.tzinfo else date.replace(tzinfo=UTC)
-    return parse(RunSpec, request, "the run")
+    return parse(RunSpec, request, "")

@@ -41,6 +41,7 @@ class Options:
     logical_date: str | None
     env: list[str]
     cluster: bool
+    retry: str | None
     reuse_pods: bool
     target: Target
     logs: bool
@@ -57,6 +58,10 @@ def run(options: Options) -> bool:
         raise BadInput("--image, --code-in-image and --parse-in-image need --cluster")
     if options.from_run and options.task is None:
         raise BadInput("--from-run needs --task")
+    if options.retry and not options.cluster:
+        raise BadInput("--retry needs --cluster. To run one task of a local run again, use --task")
+    if options.retry and (options.conf or options.logical_date):
+        raise BadInput("a run keeps its conf and logical date, so --retry goes with neither")
     env = _variables(options.env)
     if given := [name for name in env if name.startswith(VARIABLE)]:
         env[GIVEN] = json.dumps(given)
@@ -132,9 +137,11 @@ async def _locally(
 def _on_cluster(
     options: Options, dag: FoundDag, request: RunSpec, env: dict[str, str]
 ) -> contextlib.AbstractAsyncContextManager[Started]:
-    resolve_params(dag.spec, request.conf)
     from kubedag_cli.cluster import trial
 
+    if options.retry:
+        return trial.retrying(dag, options.retry, env, reuse_pods=options.reuse_pods, target=options.target)
+    resolve_params(dag.spec, request.conf)
     return trial.running(dag, request, env, reuse_pods=options.reuse_pods, target=options.target)
 
 

@@ -108,3 +108,9 @@ def test_help_imports_nothing_heavy():
 def test_a_busy_cluster_is_asked_again(server):
     server.replies.append((429, "Too many requests"))
     assert kubedag("dags", "--json").stdout == "[]\n"
+
+
+def test_without_a_cluster_settings_point_to_the_local_ones(monkeypatch, tmp_path):
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "missing"))
+    done = kubedag("connections", "set", "shop", "postgres://db")
+    assert (done.returncode, "add --local" in done.stderr) == (2, True)

@@ -98,6 +98,10 @@ TWO_TASKS = "from kubedag import DAG, EmptyOperator as E\nwith DAG('d'):\n    a,
         ("d.yaml", YAML.replace("name: d", "name: My_Dag") + "    []\n", [], "only lower-case"),
         ("d.yaml", YAML + "\t- {id: a, bash: x}\n", [], r"d\.yaml:6: .*there is a tab"),
         ("d.yaml", YAML.replace("kind: ", "kind:\xa0") + "    []\n", [], "no-break space"),
+        ("d.yaml", YAML + "    []\n  schedule: @daily\n", [], r"d\.yaml:7: .*starts with @, % or ` in quotes"),
+        ("d.py", PYTHON, ["--retry=sizes"], "--retry needs --cluster"),
+        ("d.yaml", "", [], "defines no DAG. It needs `kind: DAG`"),
+        ("d.yaml", YAML.replace("name: d", "") + "    []\n", [], "metadata.name is required"),
         ("d.txt", "", [], "not a DAG file"),
     ],
 )
@@ -268,3 +272,29 @@ def test_a_pool_in_the_same_file_limits_a_local_run(write, tmp_path):
         "pooled.yaml",
     )
     assert set(Report(kubedag("run", path, "--json")).states.values()) == {"success"}
+
+
+def test_a_missing_package_comes_with_advice_and_a_sensor_knows_how_often_it_came_back(write):
+    path = write("""
+        import sys
+        from kubedag import DAG, PokeReturnValue, task
+
+        with DAG("lacking"):
+
+            @task
+            def frame():
+                sys.modules["pyarrow"] = None
+                import pandas
+
+                return pandas.DataFrame({"a": [1]}, index=["one"])
+
+            @task.sensor(mode="reschedule", poke_interval=0.01)
+            def third_time(task_reschedule_count, ti):
+                return PokeReturnValue(task_reschedule_count == 2, xcom_value=[task_reschedule_count, ti.try_number])
+
+            frame(), third_time()
+    """)
+    report = Report(kubedag("run", path, "--json"))
+    assert report.value("third_time") == [2, 1]
+    assert "pandas.DataFrame at value as an XCom: that needs the package pyarrow" in report.stderr
+    assert "name it in the DAG's `requirements`" in report.stderr

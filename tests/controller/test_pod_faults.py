@@ -284,3 +284,14 @@ async def test_a_log_is_completed_once_wherever_it_was_cut_or_rotated(tmp_path, 
     for _ in range(2):
         assert await store_tail(store, TERM, output, run="run/", attempt=ATTEMPT) == len(cuts)
     assert b"".join([await store.get(key) for key in await store.keys(f"run/{ATTEMPT}log/")]) == log
+
+
+def test_a_plain_image_for_a_python_task_is_told_what_it_needs():
+    waiting = {
+        "reason": "CreateContainerConfigError",
+        "message": "container has runAsNonRoot and image will run as root",
+    }
+    status = {"containerStatuses": [{"name": "task", "state": {"waiting": waiting}}]}
+    of_runner = pod_status.obstacle({"spec": {"volumes": [{"name": pod_status.TOKEN_VOLUME}]}, "status": status})
+    assert of_runner.is_broken and "needs kubedag and a numeric user" in of_runner.message
+    assert pod_status.obstacle({"spec": {}, "status": status}).message.endswith("will run as root")

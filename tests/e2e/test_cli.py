@@ -178,6 +178,40 @@ def test_verbs_repair_a_run(kubedag, kubectl):
     assert (refused.returncode, "shakey" in refused.stderr) == (1, True)
 
 
+def test_a_tried_file_goes_on_once_it_is_mended(kubedag, kubectl, write):
+    name = unique("mended")
+    source = f"""
+        import os
+        from kubernetes.client import models
+        from kubedag import DAG, task
+
+        with DAG("{name}"):
+            first = task(task_id="first")(lambda ti: models.V1EnvVar(name=f"try {{ti.try_number}}").name)()
+            task(task_id="second")(lambda text: text + os.environ["MISSPELT"])(first)
+    """
+    failed = Report(kubedag("run", write(source), "--cluster", "--json"))
+    assert failed.states == {"first": "success", "second": "failed"}
+    assert f"--cluster --retry {failed.whole['run']}" in kubedag("retry", name, "--latest").stderr
+
+    path = write(source.replace("MISSPELT", "API_TOKEN"))
+    report = Report(kubedag("run", path, "--cluster", "--json", f"--retry={name}", "--env=API_TOKEN=, and hidden"))
+    assert (report.whole["run"], report.value("second")) == (failed.whole["run"], "try 1, and hidden")
+    assert "maxActiveRuns" not in report.stderr
+    assert kubectl.list("dags", f"kubedag.io/dag={name}") == []
+
+
+def test_verbs_say_why_nothing_ran(release, kubedag, kubectl, write):
+    name = unique("unrun")
+    path = write(json.dumps(dag_resource(name, {"id": "a", "bash": "true", "serviceAccountName": "nobody"})), "d.yaml")
+    astray = [KUBEDAG, "deploy", path, "--dry-run", "-n", release.system.namespace]
+    stray = subprocess.run(astray, capture_output=True, text=True, check=True)
+    assert "among the chart's `namespaces`" in stray.stderr
+    assert kubedag("deploy", path).stderr == ""
+    assert kubedag("trigger", name, "--wait").returncode == 1
+    assert "has no log: its state is failed (its Pod was refused" in kubedag("logs", name, "a").stderr
+    assert "If you have changed that since, use --latest" in kubedag("retry", name, "--wait").stderr
+
+
 def test_verbs_say_what_a_run_waits_for_and_cancel_it(kubedag, kubectl):
     name = unique("held")
     kubectl.apply(API | {"kind": "Pool", "metadata": {"name": name}, "spec": {"slots": 0}})

@@ -10,6 +10,7 @@ from kubedag.names import slug
 from kubedag_cli import kube_yaml
 from kubedag_cli.cluster.bundles import upload
 from kubedag_cli.cluster.connection import connected, explained, is_not_installed
+from kubedag_cli.cluster.gate import warn_if_unserved
 from kubedag_cli.compile import Gathered
 from kubedag_cli.errors import BadInput
 from kubedag_cli.project import default_project, is_within
@@ -65,6 +66,8 @@ async def deploy(
                     if isinstance(outcome, BaseException):
                         raise outcome
                     changes.append(_announce(outcome, kube.namespace, dry_run, as_json))
+        for namespace in sorted({change.namespace for change in changes if change.result != "failed"}):
+            await warn_if_unserved(kube, namespace)
         whole = not found.problems and all(change.result != "failed" for change in changes)
         if prune and not whole:
             note("warning: nothing is pruned, since not everything could be deployed")

@@ -1,6 +1,7 @@
 """The way to the controller's API: through the API server, with a token for one of the namespace's two accounts."""
 
 import asyncio
+import contextlib
 import json
 import time
 from collections.abc import Mapping
@@ -90,9 +91,19 @@ class Gate:
                 right = f"the right to get the {title} and create tokens for it, as in the chart's {role} ClusterRole"
                 raise Forbidden(f"{deed} is forbidden without {right}") from None
             if error.status == 404:
-                raise Trouble(f"there is no {title}: is that among the chart's `namespaces`?") from None
+                raise Trouble(f"there is no {title}: is kubedag installed, with that among its `namespaces`?") from None
             raise Trouble(f"there is no token for the {title}: {error}") from None
         self._controller = account["metadata"].get("annotations", {}).get(labels.CONTROLLER, "")
         if "/" not in self._controller:
             raise Trouble(f"the {title} lacks the annotation {labels.CONTROLLER}=NAMESPACE/SERVICE")
         self._renew_at = time.monotonic() + 300
+
+
+async def warn_if_unserved(kube: Kube, namespace: str) -> None:
+    """Kubernetes takes a DAG in any namespace, though no controller may look there."""
+    with contextlib.suppress(Refused):  # Not everyone may know.
+        if await kube.find(path("serviceaccounts", namespace, labels.READER_ACCOUNT)) is None:
+            note(
+                f"warning: namespace {namespace} has no ServiceAccount {labels.READER_ACCOUNT}. "
+                "Unless it is among the chart's `namespaces`, nothing runs there"
+            )

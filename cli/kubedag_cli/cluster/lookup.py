@@ -39,7 +39,8 @@ async def find_dag(kube: Kube, name: str) -> Body:
             return dag
         case []:
             known = {each for dag in dags for each in _names(dag)}
-            raise Unknown(f"there is no DAG {name!r} in namespace {kube.namespace}{did_you_mean(name, known)}")
+            hint = did_you_mean(name, known) or ": `kubedag dags -A` lists those that are deployed"
+            raise Unknown(f"there is no DAG {name!r} in namespace {kube.namespace}{hint}")
         case several:
             names = ", ".join(dag["metadata"]["name"] for dag in several)
             raise BadInput(f"several DAGs have the id {name!r}, so name one: {names}")

@@ -10,6 +10,7 @@ from typing import Any, Final
 from kubedag_cli import local_runs
 from kubedag_cli.cluster import actions, lookup
 from kubedag_cli.cluster.connection import connected
+from kubedag_cli.cluster.gate import warn_if_unserved
 from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.following import UNNOTICED_AFTER, follow
@@ -35,6 +36,8 @@ async def trigger(
 ) -> bool:
     async with connected(target) as kube:
         dag = await lookup.find_dag(kube, name)
+        if "status" not in dag:
+            await warn_if_unserved(kube, kube.namespace)
         began = time.monotonic()
         run = ClusterRun(kube, await actions.start_run(kube, dag, conf=conf, logical_date=logical_date, run_id=run_id))
         if wait:
@@ -66,17 +69,23 @@ async def change_run(
         run, began = ClusterRun(kube, await lookup.find_run(kube, name)), time.monotonic()
         if run.name != name:
             note(f"run {run.name}")
-        action, status = await _act(kube, kind, fields | {"run": run.name})
+        with_changes = f"`kubedag run FILE --cluster --retry {run.name}`" if run.is_trial else "--latest"
+        if run.is_trial and fields.get("latest"):
+            raise BadInput(f"{run.name} ran a file, not a deployed DAG: {with_changes} goes on with the file as it is")
+        action, status = await act(kube, kind, fields | {"run": run.name})
         if not wait or status.phase == "Failed":
             return _report(action, status, as_json)
         note(status.message or status.phase)
-        return await follow(run, run.identity["dag"], began=began, outlives_us=True, as_json=as_json)
+        succeeded = await follow(run, run.identity["dag"], began=began, outlives_us=True, as_json=as_json)
+    if not succeeded and not fields.get("latest"):
+        note(f"The run has kept its version of the DAG. If you have changed that since, use {with_changes}.")
+    return succeeded
 
 
 async def backfill(target: Target, name: str, fields: dict[str, Any], *, wait: bool, as_json: bool) -> bool:
     async with connected(target) as kube:
         dag = (await lookup.find_dag(kube, name))["metadata"]["name"]
-        action, status = await _act(kube, "backfill", fields | {"dag": dag}, to_end=wait or fields["dryRun"])
+        action, status = await act(kube, "backfill", fields | {"dag": dag}, to_end=wait or fields["dryRun"])
     if fields["dryRun"] and status.phase == "Succeeded" and not as_json:
         print("".join(f"{date}\n" for date in status.dates), end="")
         note(status.message or "")
@@ -95,15 +104,15 @@ async def emit(target: Target, asset: str, extra: str, *, as_json: bool) -> bool
     if not isinstance(details, dict):
         raise BadInput('--extra must be an object such as {"rows": 3}')
     async with connected(target) as kube:
-        return _report(*await _act(kube, "emit", {"asset": asset, "extra": details}), as_json)
+        return _report(*await act(kube, "emit", {"asset": asset, "extra": details}), as_json)
 
 
 async def restore(target: Target, *, as_json: bool) -> bool:
     async with connected(target) as kube:
-        return _report(*await _act(kube, "restore", {}), as_json)
+        return _report(*await act(kube, "restore", {}), as_json)
 
 
-async def _act(kube: Kube, kind: str, fields: dict[str, Any], *, to_end: bool = True) -> tuple[Body, ActionStatus]:
+async def act(kube: Kube, kind: str, fields: dict[str, Any], *, to_end: bool = True) -> tuple[Body, ActionStatus]:
     action = await actions.create_action(kube, kube.namespace, kind, fields)
     statuses, said = actions.action_statuses(kube, action), None
     try:

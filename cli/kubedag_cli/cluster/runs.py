@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any
 
+from kubedag.names import label_value
 from kubedag_cli.cluster.connection import versions
 from kubedag_cli.cluster.gate import Gate
 from kubedag_cli.cluster.reader import RemoteReader
@@ -28,11 +29,16 @@ class ClusterRun:
         self._reader = RemoteReader(kube, run, gate)
 
     @property
+    def is_trial(self) -> bool:
+        """Whether `run --cluster` made it. Its private copy of the DAG has its name, which means nothing to people."""
+        dag = self._run["metadata"].get("labels", {}).get(labels.DAG)
+        return self._run["spec"]["dag"] == self.name and dag not in (None, label_value(self.name))
+
+    @property
     def identity(self) -> Identity:
         metadata, spec = self._run["metadata"], self._run["spec"]
         marks = metadata.get("labels", {})
-        # The private copy of a DAG has the name of its run, and means nothing to the reader.
-        dag = marks.get(labels.DAG, spec["dag"]) if spec["dag"] == self.name else spec["dag"]
+        dag = marks[labels.DAG] if self.is_trial else spec["dag"]
         return {
             "run": self.name,
             "namespace": self.namespace,
@@ -45,7 +51,8 @@ class ClusterRun:
 
     @property
     def status(self) -> RunStatus:
-        return RunStatus.model_validate(self._run.get("status") or {"phase": "Pending"}, extra="ignore")
+        unseen = {"phase": "Pending", "message": "no controller has seen it yet"}
+        return RunStatus.model_validate(self._run.get("status") or unseen, extra="ignore")
 
     @property
     def conf(self) -> dict[str, Any]:

@@ -32,6 +32,10 @@ def run(
         typer.Option(metavar="NAME=VALUE", help="A variable for loading the file and for every task."),
     ] = None,
     cluster: Annotated[bool, typer.Option("--cluster", help="Run on the cluster of the kube context.")] = False,
+    retry: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="With --cluster: go on with this failed run, with the file as it is now."),
+    ] = None,
     reuse_pods: Annotated[bool, typer.Option("--reuse-pods", help="Let each Pod or process serve many tasks.")] = False,
     logs: Annotated[bool, typer.Option("--logs", help="Print every task's log at the end.")] = False,
     as_json: Json = False,
@@ -40,7 +44,20 @@ def run(
     from kubedag_cli.run import Options, run
 
     options = Options(
-        path, source, dag, task, from_run, conf, logical_date, env or [], cluster, reuse_pods, target, logs, as_json
+        path,
+        source,
+        dag,
+        task,
+        from_run,
+        conf,
+        logical_date,
+        env or [],
+        cluster,
+        retry,
+        reuse_pods,
+        target,
+        logs,
+        as_json,
     )
     raise typer.Exit(0 if run(options) else 1)
 

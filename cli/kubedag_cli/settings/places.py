@@ -83,5 +83,9 @@ async def opened(target: Target | None) -> AsyncIterator[Place]:
     from kubedag_cli.cluster.connection import connected
     from kubedag_cli.cluster.settings import ClusterPlace
 
-    async with connected(target) as kube:
+    async with contextlib.AsyncExitStack() as stack:
+        try:
+            kube = await stack.enter_async_context(connected(target))
+        except BadInput as error:
+            raise BadInput(f"{error}{'' if any(target) else '. For runs on this machine, add --local'}") from None
         yield ClusterPlace(kube)

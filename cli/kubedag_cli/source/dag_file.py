@@ -69,7 +69,9 @@ class DagFile:
             raise BadInput(self.describe(self.problems))
         ids = [dag.dag_id for dag in self.dags]
         if not ids:
-            raise BadInput(f"{self.path} defines no DAG. A function with @dag becomes one only when it is called.")
+            is_yaml = self.path.suffix.lower() in (".yaml", ".yml")
+            why = "It needs `kind: DAG`" if is_yaml else "A function with @dag becomes one only when it is called"
+            raise BadInput(f"{self.path} defines no DAG. {why}.")
         if dag_id is None and len(ids) > 1:
             raise BadInput(f"{self.path} has several DAGs, so choose one with --dag: {', '.join(ids)}")
         for dag in self.dags:

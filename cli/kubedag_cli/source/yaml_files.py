@@ -82,6 +82,8 @@ def _read_document(file: DagFile, document: Any) -> None:
         file.actions.append(parse(ActionSpec, document.get("spec", {})))
         return
     name = metadata.get("name") if isinstance(metadata, dict) else None
+    if name in (None, ""):
+        raise Invalid("metadata.name is required")
     if isinstance(name, bool | int | float):
         raise Invalid(f"metadata.name is read as {str(name).lower()}, not as text: put it in quotes")
     if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name) or len(name) > 253:

@@ -181,6 +181,8 @@ class DagRun:
         if run.has_turn:
             turn.granted.set()
         self._queue_up(turn, holdings, is_backfill=run.header.run_type == "backfill")
+        if turn.granted.is_set():  # At once, or its first status would say that it waits for other runs.
+            services.conductor.give_turn(live)
         self._await_turn(live, turn, holdings)
 
     def _await_turn(self, live: LiveRun, turn: Turn, holdings: contextlib.ExitStack) -> None:

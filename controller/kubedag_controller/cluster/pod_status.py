@@ -71,9 +71,11 @@ def has_stopped(pod: Body, sidecar: str) -> bool:
 
 
 def is_refused_as_root(pod: Body) -> bool:
-    return any(
-        "has runAsNonRoot and image" in _words(each.get("state", {}).get("waiting", {})) for each in _statuses(pod)
-    )
+    return any(_is_root(each.get("state", {})) for each in _statuses(pod))
+
+
+def _is_root(state: Body) -> bool:
+    return "has runAsNonRoot and image" in _words(state.get("waiting", {}))
 
 
 def _ended_by_itself(pod: Body, ended: Body) -> bool:
@@ -112,6 +114,9 @@ def _ending(pod: Body, *, hint: str = "", unreported: str = "") -> Result | None
 
 def obstacle(pod: Body) -> Obstacle:
     """What keeps the runner from starting."""
+    if _is_root(_task_state(pod)) and any(each["name"] == TOKEN_VOLUME for each in pod["spec"].get("volumes", ())):
+        needs = "a task's image needs kubedag and a numeric user other than root. For any other, use a container task"
+        return Obstacle(f"its image is refused under runAsNonRoot: {needs}", is_broken=True)
     for container in _statuses(pod):
         waiting = container.get("state", {}).get("waiting", {})
         if waiting.get("reason") in _BROKEN:

@@ -83,7 +83,9 @@ Duration = Annotated[
     AfterValidator(_bounded),
     WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": f"^({_PART})+$"}),
 ]
-Quantity = Annotated[str | int | float, BeforeValidator(_quantity), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
+Quantity = Annotated[
+    str | int | float, BeforeValidator(_quantity), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})
+]
 Size = Annotated[str | int, BeforeValidator(_size), WithJsonSchema({"x-kubernetes-int-or-string": True})]
 Json = Annotated[Any, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
 JsonObject = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]

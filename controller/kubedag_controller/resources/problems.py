@@ -52,7 +52,7 @@ def check_depth(data: Any, what: str, most: int = MAX_DEPTH) -> None:
 
 
 def parse(model: type[M], data: Any, root: str = "spec") -> M:
-    check_depth(data, root)
+    check_depth(data, root or "it")
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -67,14 +67,16 @@ def _describe(details: ErrorDetails, model: type[Model], data: Any, place: str) 
             place += f"[{name}]"
         elif isinstance(data, dict):
             data = data.get(step)
-            place += f".{step}"
+            place += f".{step}" if place else step
     if details["type"] == "extra_forbidden":
         *above, name = details["loc"]
         return f"{place}: unknown field{_instead(str(name), _fields_at(model, above))}"
     if details["type"] == "missing":
         return f"{place}: is required"
     if details["type"] == "list_type":
-        item = {"env": "{name: NAME, value: text}"}.get(str(details["loc"][-1]), data if isinstance(data, str) else "...")
+        item = {"env": "{name: NAME, value: text}"}.get(
+            str(details["loc"][-1]), data if isinstance(data, str) else "..."
+        )
         return f"{place}: must be a list, as in [{item}]"
     if details["type"] in ("dict_type", "model_type"):
         return f"{place}: must be a map of names to values"

@@ -13,10 +13,10 @@ assert os.getuid() != 0
 assert shutil.which("bash")
 for folder in pathlib.Path.home(), "/tmp":
     tempfile.TemporaryFile(dir=folder)
-for name in "argparse", "jinja2", "kubedag", "kubedag_runner", "pandas", "pyarrow":
+for name in "argparse", "jinja2", "kubedag", "kubedag_runner", "kubernetes", "pandas", "pyarrow":
     assert os.path.exists(importlib.util.find_spec(name).cached), f"{name} has no bytecode"
 # The tests' image has boto3 for the amazon provider.
-print([name for name in ("kopf", "kubernetes") if importlib.util.find_spec(name)])
+print([name for name in ("kopf",) if importlib.util.find_spec(name)])
 """
 
 

@@ -1,7 +1,8 @@
 """Names for the shell to offer. A cluster that is slow or refuses gives none, and no error."""
 
 import contextlib
-from collections.abc import Awaitable
+import importlib
+from collections.abc import Awaitable, Callable
 from typing import Final
 
 import typer
@@ -26,7 +27,7 @@ def tasks(ctx: typer.Context) -> list[str]:
         async with found_run(ctx.params["run"], _target(ctx), local=bool(ctx.params.get("local"))) as run:
             return [task.id for task in run.status.tasks]
 
-    return _briefly(ask())
+    return _briefly(ctx, ask)
 
 
 def _names(ctx: typer.Context, *plurals: str) -> list[str]:
@@ -42,16 +43,19 @@ def _names(ctx: typer.Context, *plurals: str) -> list[str]:
             lists = [await kube.items(path(plural, kube.namespace), metadata_only=True) for plural in plurals]
         return sorted({each["metadata"]["name"] for items in lists for each in items})
 
-    return _briefly(ask())
+    return _briefly(ctx, ask)
 
 
 def _target(ctx: typer.Context) -> Target:
     return Target(*(ctx.params.get(name) or ctx.find_root().params.get(name) for name in Target._fields))
 
 
-def _briefly(question: Awaitable[list[str]]) -> list[str]:
+def _briefly(ctx: typer.Context, ask: Callable[[], Awaitable[list[str]]]) -> list[str]:
     import asyncio
 
     with contextlib.suppress(Exception):
-        return asyncio.run(asyncio.wait_for(question, _PATIENCE))
+        # Before the clock starts: on a busy machine, the import alone would use up the patience.
+        with contextlib.suppress(ModuleNotFoundError):
+            importlib.import_module("kubedag_cli.local_runs" if ctx.params.get("local") else "kubedag_cli.cluster.runs")
+        return asyncio.run(asyncio.wait_for(ask(), _PATIENCE))
     return []

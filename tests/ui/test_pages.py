@@ -15,7 +15,7 @@ def test_from_the_front_page_to_a_failure(page, run):
     page.get_by_label("Search DAGs").fill("ORDERS sales")
     page.wait_for_url(re.compile("search=ORDERS"))
     row = page.get_by_role("table", name="DAGs").locator("tbody tr")
-    expect(row).to_contain_text([f"Prices the orders {HOSTILE}"])
+    expect(row).to_have_text([re.compile(re.escape(f"Prices the orders {HOSTILE}"))])
 
     page.goto("#/local/dags/shop")
     grid = page.get_by_role("table", name="Runs by tasks")

@@ -4,7 +4,7 @@ import { Dialog } from "./dialog.js";
 import { Notice } from "./notices.js";
 
 /** A dialog that does one thing. If `submit` throws, it stays open and says why. */
-export function FormDialog({ title, verb, danger, submit, onClose, focusVerb, children }) {
+export function FormDialog({ title, verb, danger, submit, onClose, focusVerb, result, children }) {
   const [{ busy, error }, setState] = useState({});
   // State would change too late for the second half of a double click.
   const sending = useRef(false);
@@ -24,8 +24,8 @@ export function FormDialog({ title, verb, danger, submit, onClose, focusVerb, ch
   return html`<${Dialog} title=${title} onClose=${onClose}>
     <form onSubmit=${send}>
       ${children}
-      ${error && html`<${Notice} kind="error">${sentence(error.message)}<//>`}
       <footer>
+        ${error ? html`<${Notice} kind="error">${sentence(error.message)}<//>` : result}
         <button type="button" onClick=${onClose}>Close</button>
         <button class=${danger ? "danger" : "primary"} aria-disabled=${busy} autofocus=${focusVerb}>${verb}</button>
       </footer>

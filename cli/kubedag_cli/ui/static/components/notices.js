@@ -3,7 +3,7 @@ import { html } from "../vendor/preact.js";
 import { refreshAll } from "../lib/api.js";
 import { sentence } from "../lib/format.js";
 
-const TITLES = { 0: "No connection", 400: "That cannot be shown", 403: "Not allowed", 404: "Not found" };
+const TITLES = { 0: "No connection", 400: "That cannot be shown", 401: "Not signed in", 403: "Not allowed", 404: "Not found" };
 
 export const Empty = ({ title, children }) => html`<div class="empty"><h2>${title}</h2><p>${children}</p></div>`;
 

@@ -18,5 +18,7 @@ export const Ago = ({ at }) => html`<time title="${utc(at)} UTC">${relative(at, 
 /** It counts on while there is no end. */
 export function Duration({ from, to }) {
   const now = useNow(to ? 0 : 1000);
+  // A resource's times are whole seconds.
+  if (typeof from === "string" && from === to) return html`<time>under 1 s</time>`;
   return html`<time>${duration(to ? seconds(to) - seconds(from) : Math.max(1, Math.floor(now - seconds(from))))}</time>`;
 }

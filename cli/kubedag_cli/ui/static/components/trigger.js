@@ -1,6 +1,7 @@
 // The form that starts a run. For local runs it makes the command that does.
 import { html, useState } from "../vendor/preact.js";
 import { post, useApi } from "../lib/api.js";
+import { utc } from "../lib/format.js";
 import { confOf, fieldOf } from "../lib/params.js";
 import { go, runLink } from "../lib/router.js";
 import { useSession } from "../lib/session.js";
@@ -34,7 +35,7 @@ function Form({ namespace, dag, run, task, title, onClose, params, conf }) {
   const [form, setForm] = useState(() => ({
     fields: fieldsOf(params, conf),
     json: null,
-    date: task ? run.logical_date.slice(0, 19) : "",
+    date: task ? utc(run.logical_date).replace(" ", "T") : "",
     id: "",
   }));
   const [command, setCommand] = useState();
@@ -57,7 +58,7 @@ function Form({ namespace, dag, run, task, title, onClose, params, conf }) {
   }
 
   return html`<${FormDialog} title=${title} verb=${local ? "Copy the command" : "Trigger"} submit=${submit}
-    onClose=${onClose} focusVerb=${!form.fields.length}>
+    onClose=${onClose} focusVerb=${!form.fields.length} result=${command && html`<pre class="command">${command}</pre>`}>
     ${form.json === null
       ? form.fields.map((field, at) => html`<${Param} key=${field.name} field=${field} onChange=${setField(at)} />`)
       : html`<label class="field">Conf<textarea class="mono" rows="6" required spellcheck=${false} ...${bound("json")} /></label>`}
@@ -73,6 +74,5 @@ function Form({ namespace, dag, run, task, title, onClose, params, conf }) {
       </label>`}
     </div>
     ${local && html`<p class="muted">A local run needs your files and environment, so it starts from a terminal in the project's folder.</p>`}
-    ${command && html`<pre class="command">${command}</pre>`}
   <//>`;
 }

@@ -38,8 +38,8 @@ export function DagPage({ namespace, name, tab, query }) {
       ["Description", dag.description],
     ]} />
     ${dag.problem && html`<${Notice} kind="warning">${sentence(dag.problem)}<//>`}
-    ${dag.failed && !tab && html`<${Notice} kind="error"><${FailureLink} namespace=${namespace} run=${dag.failed} /><//>`}
     <${Tabs} current=${tab} tabs=${TABS.map((each) => ({ ...each, href: dagLink(namespace, name, each.id) }))} />
+    ${dag.failed && !tab && html`<${Notice} kind="error"><${FailureLink} namespace=${namespace} run=${dag.failed} /><//>`}
     ${View ? html`<${View} namespace=${namespace} dag=${dag} query=${query} />` : html`<${Empty} title="Not found">A DAG has no such view.<//>`}
   `}<//>`;
 }

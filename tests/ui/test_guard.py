@@ -50,7 +50,7 @@ def test_requests_need_the_key_the_host_and_the_origin(link):
 
 
 def test_the_key_reaches_the_browser_unseen_and_then_opens_shared_links(browser, env, run, tmp_path):
-    name = run("shop.py")
+    name = run("shop.py", '--conf={"limit": 1}')
     os.mkfifo(told := tmp_path / "told")
     (program := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$@" >{told}\n')
     program.chmod(0o700)

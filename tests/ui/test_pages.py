@@ -5,17 +5,21 @@ import shlex
 
 from playwright.sync_api import expect
 
+GOOD = "shop.py", '--conf={"limit": 1}'
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
 def test_from_the_front_page_to_a_failure(page, run):
-    good, bad = run("shop.py", '--conf={"limit": 1}'), run("shop.py")
+    # No other test makes the second, so it is the newest.
+    good, bad = run(*GOOD), run("shop.py", "--logical-date=2026-01-02")
     page.goto("#/")
     page.get_by_label("Tag").select_option(HOSTILE)
     page.get_by_label("Search DAGs").fill("ORDERS sales")
     page.wait_for_url(re.compile("search=ORDERS"))
     row = page.get_by_role("table", name="DAGs").locator("tbody tr")
     expect(row).to_have_text([re.compile(re.escape(f"Prices the orders {HOSTILE}"))])
+    row.get_by_role("link", name="price[1] ValueError").click()
+    expect(page.get_by_text('raise ValueError(f"no price for').last).to_be_in_viewport()
 
     page.goto("#/local/dags/shop")
     grid = page.get_by_role("table", name="Runs by tasks")
@@ -42,7 +46,7 @@ def test_from_the_front_page_to_a_failure(page, run):
 
 
 def test_the_form_gives_back_exact_values_and_the_servers_objection(page, run):
-    page.goto("#/local/runs/" + run("shop.py", '--conf={"limit": 1}'))
+    page.goto("#/local/runs/" + run(*GOOD))
     page.get_by_role("button", name="New run").press("t")
     form = page.get_by_role("dialog")
     expect(form.get_by_label("limit")).to_have_value("1")
@@ -68,7 +72,7 @@ def test_the_form_gives_back_exact_values_and_the_servers_objection(page, run):
 
 
 def test_keys_theme_and_what_is_not_there(page, run):
-    run("shop.py")
+    run(*GOOD)
     page.goto("#/local?search=shop")
     page.get_by_role("link", name="shop", exact=True).wait_for()
     page.keyboard.press("?")

@@ -28,7 +28,9 @@ def chosen(names: str) -> list[Row]:
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     names = ", ".join(row.name for row in ROWS)
-    parser.add_argument("--only", type=chosen, default=ROWS, metavar="A,B", help=f"{names}; or growth for all three")
+    parser.add_argument(
+        "--only", type=chosen, default=ROWS, metavar="A,B", help=f"{names}; or growth or views for their parts"
+    )
     parser.add_argument("--rounds", type=int, default=3, help="how often to repeat the short measurements")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size; try 0.02 for a quick check")
     parser.add_argument("--airflow", action="store_true", help="also measure Airflow, installing it if need be")

@@ -7,6 +7,7 @@ Lines = AsyncIterator[Cells]
 
 TARGETS: Cells = ("Work", "kubedag", "Against", "Ratio", "Target", "Met")
 GROWTH: Cells = ("Work", "Written in", "Command", "Sizes", "Small", "Ten times larger", "Ratio")
+VIEWS: Cells = ("View", "Of", "From", "Cold", "Warm", "Largest reply", "Under 1 s and 1 MB")
 
 
 def line(cells: Cells) -> str:
@@ -37,6 +38,11 @@ def faster(work: str, ours: float, name: str, theirs: float, unit: str, *, times
     """How many of our times go into theirs."""
     ratio, met = f"{amount(theirs / ours, 'x')} as fast", _met(theirs >= times * ours)
     return work, amount(ours, unit), f"{name}: {amount(theirs, unit)}", ratio, f"at least {times:g}x", met
+
+
+def view(names: Cells, cold: float, warm: float, largest: int) -> Cells:
+    met = _met(max(cold, warm) < 1 and largest < 10**6)
+    return *names, amount(cold, "s"), amount(warm, "s"), amount(largest / 1000, "kB"), met
 
 
 def _met(met: bool) -> str:

@@ -13,6 +13,8 @@ def numbers(params=None):
 @task
 def increment(value):
     print(f"adding one to {value}")
+    if value % 100 == 99:
+        raise ValueError(f"{value} is unlucky")
     return value + 1
 
 
@@ -32,7 +34,7 @@ def talk(params=None):
         print(f"batch {number:08} ".ljust(999, "."))
 
 
-with DAG("wide", schedule=None, params={"width": 2}):
+with DAG("wide", schedule=None, params={"width": 100}):
     total(increment.expand(value=numbers()))
 
 with DAG("talkative", schedule=None, params={"megabytes": 1}):

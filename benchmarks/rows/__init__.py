@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from benchmarks.rows import crowd, data, growth, latency, startup, width
+from benchmarks.rows import crowd, data, growth, latency, startup, views, width
 from benchmarks.sitting import Sitting
-from benchmarks.table import GROWTH, TARGETS, Cells, Lines
+from benchmarks.table import GROWTH, TARGETS, VIEWS, Cells, Lines
 
 
 class Row(NamedTuple):
@@ -24,6 +24,8 @@ ROWS = [
     Row("crowd", crowd.many_dags),
     Row("fairness", crowd.fairness),
     Row("startup", startup.commands, on_cluster=False),
+    Row("views-cluster", views.on_cluster, columns=VIEWS),
+    Row("views-local", views.locally, on_cluster=False, columns=VIEWS),
     Row("growth-compile", growth.compiling, on_cluster=False, columns=GROWTH),
     Row("growth-local", growth.local_runs, on_cluster=False, columns=GROWTH),
     Row("growth-cluster", growth.cluster_runs, columns=GROWTH),

@@ -2,13 +2,15 @@
 
 import asyncio
 import hashlib
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
 from aiohttp import web
 
+from kubedag_cli.cluster import bundles
 from kubedag_controller.server import bundle_api
-from kubedag_controller.server.app import BUNDLE_PATH, serving
+from kubedag_controller.server.app import BUNDLE_PART_PATH, BUNDLE_PATH, serving
 from kubedag_controller.store.folder import FolderStore
 
 DATA = bytes(range(256)) * 1000
@@ -60,3 +62,20 @@ def test_what_is_refused_leaves_nothing(tmp_path, owner, data, status):
 def test_the_limit_holds_with_or_without_a_length(tmp_path, monkeypatch):
     monkeypatch.setattr(bundle_api, "MAX_BUNDLE", len(DATA) - 1)
     assert answers(tmp_path, ("PUT", "a", "a", DATA), ("PUT", "a", "a", unannounced())) == [413, 413]
+
+
+@pytest.mark.parametrize("part", [len(DATA) - 1, len(DATA), len(DATA) + 1])
+async def test_a_bundle_is_read_back_in_parts_within_its_namespace(tmp_path, monkeypatch, part):
+    for module in (bundle_api, bundles):
+        monkeypatch.setattr(module, "MAX_READ", part)
+    await (store := FolderStore(tmp_path)).put(bundle_api.bundle_key("a", DIGEST), DATA)
+    routes = [web.get(BUNDLE_PART_PATH, bundle_api.bundle_parts(store, authorize))]
+    async with serving(routes, host="127.0.0.1", port=0) as port, aiohttp.ClientSession() as session:
+
+        async def request(method, what, owner="a"):
+            url = f"http://127.0.0.1:{port}/api/v1/namespaces/a/{what}"
+            async with session.request(method, url, headers={"X-Kubedag-Token": f"writer of {owner}"}) as reply:
+                return await reply.read(), reply.status
+
+        assert await bundles.download(SimpleNamespace(request=request), DIGEST) == DATA
+        assert (await request("GET", f"bundles/{DIGEST}/0", "b"))[1] == 403

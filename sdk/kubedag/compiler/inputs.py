@@ -38,7 +38,7 @@ def _arguments(task: TaskNode) -> Iterator[tuple[str, Any]]:
     for name, value in given.items():
         if name == "op_kwargs" and isinstance(value, dict):
             yield from ((str(key), item) for key, item in value.items())
-        elif name == "op_args" and value and isinstance(value, list | tuple):
+        elif name == "op_args" and isinstance(value, list | tuple) and value:
             names = _positional(getattr(task, "python_callable", given.get("python_callable")))
             yield from ((names[min(at, len(names) - 1)], item) for at, item in enumerate(value))
         else:

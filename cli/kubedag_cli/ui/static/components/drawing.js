@@ -11,7 +11,7 @@ function tally({ mapped, kind, states }) {
   if (!mapped || kind !== "task") return "";
   if (!all || (all === 1 && !states.success && !states.running && !states.failed)) return "mapped";
   const open = OPEN.reduce((sum, state) => sum + (states[state] ?? 0), 0);
-  if (states.failed) return `${count(states.failed)} of ${count(all)} failed`;
+  if (states.failed) return all < 100_000 ? `${count(states.failed)} of ${count(all)} failed` : `${count(states.failed)} failed`;
   return open ? `${count(all - open)} of ${count(all)}` : `× ${count(all)}`;
 }
 

@@ -19,6 +19,11 @@ export const STATES = {
 export const leadingState = (states) => Object.keys(STATES).find((state) => states[state]) ?? "pending";
 export const total = (states) => Object.values(states).reduce((sum, number) => sum + number, 0);
 
+// An attempt that ends in `waiting` is a sensor's check, or hands over to a container.
+const OUTCOMES = { success: "success", skipped: "skipped", waiting: "up_for_reschedule" };
+/** Of a try or an attempt. */
+export const stateOf = ({ outcome }) => (outcome ? (OUTCOMES[outcome] ?? "failed") : "running");
+
 export const describeStates = (states) =>
   Object.keys(STATES)
     .filter((state) => states[state])

@@ -21,15 +21,18 @@ function arrange({ nodes, edges, large }) {
   for (const edge of routed(nodes, edges)) {
     graph.setEdge(`${edge.tail}`, `${edge.head}`, { width: edge.width, height: edge.height, labelpos: "c" });
   }
-  layout(graph, { disableOptimalOrderHeuristic: large });
+  // Without that step a group would not enclose its tasks.
+  layout(graph, { disableOptimalOrderHeuristic: large && !compound });
   const boxes = nodes.map((_, at) => {
     const { x, y, width, height } = graph.node(`${at}`);
     return { x: x - width / 2, y: y - height / 2, width, height };
   });
   const routes = edges.map(({ tail, head, width }) => {
     const { points = [], x, y } = graph.edge(`${tail}`, `${head}`) ?? {};
-    // A short edge with no text looks better as one curve.
-    return width ? { via: points.slice(1, -1), x, y } : { via: points.length > 3 ? points.slice(1, -1) : [] };
+    const via = points.slice(1, -1);
+    // A short edge with no text looks better as one curve. One with text runs level through it.
+    if (!width) return { via: via.length > 1 ? via : [] };
+    return { via: via.flatMap((point) => (point.x === x ? [{ x: x - width / 2, y }, { x: x + width / 2, y }] : [point])), x, y };
   });
   return { boxes, routes, large, width: graph.graph().width, height: graph.graph().height };
 }

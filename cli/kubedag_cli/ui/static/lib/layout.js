@@ -40,8 +40,9 @@ function question({ boxes, arrows }) {
     const parent = place.get(box.group) ?? -1;
     if (box.kind === "open") return { id: box.id, parent };
     const tall = box.mapped || box.note || box.hidden;
-    const least = (tall ? 104 : 40) + (box.note && box.kind === "task" ? widthOf(box.note, `11px ${TEXT}`) - (box.mapped ? 0 : 104) : 0);
-    const width = Math.max(least + (box.hidden ? 60 : 0), widthOf(nameOf(box), `500 13px ${TEXT}`)) + 48;
+    // Counts change while it is shown, so a mapped task has room for long ones.
+    const detail = [box.mapped && box.kind === "task" && "100 of 10,000 failed", box.note, box.hidden && `${box.hidden} more`];
+    const width = 52 + Math.max(widthOf(detail.filter(Boolean).join(" · "), `11px ${TEXT}`), widthOf(nameOf(box), `500 13px ${TEXT}`));
     return { id: box.id, parent, width, height: tall ? 48 : 34 };
   });
   const large = boxes.length > LARGE;

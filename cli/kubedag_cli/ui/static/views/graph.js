@@ -10,7 +10,7 @@ import { viewport } from "../lib/viewport.js";
 import { Drawing } from "../components/drawing.js";
 import { Empty, Loaded, Loading, Notice, Problem } from "../components/notices.js";
 
-const LEGIBLE = 0.62;
+const LEGIBLE = 0.72;
 
 export function Graph(props) {
   const { namespace, run, query } = props;

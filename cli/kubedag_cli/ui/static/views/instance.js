@@ -4,16 +4,13 @@ import { ownFrame } from "../lib/failure.js";
 import { runLink, taskLink, withQuery } from "../lib/router.js";
 import { Empty } from "../components/notices.js";
 import { Facts, Tabs } from "../components/page.js";
-import { STATES, StateIcon } from "../components/state.js";
+import { STATES, StateIcon, stateOf } from "../components/state.js";
 import { Duration, Time } from "../components/time.js";
 import { Log } from "./log.js";
 import { Failure, Reasons } from "./reasons.js";
 import { Fields, Values } from "./values.js";
 
-const OUTCOMES = { success: "success", skipped: "skipped", waiting: "up_for_reschedule" };
 const ENDED = ["success", "failed", "skipped", "upstream_failed", "up_for_retry"];
-
-const stateOf = ({ outcome }) => (outcome ? (OUTCOMES[outcome] ?? "failed") : "running");
 
 const Tries = ({ history, chosen }) =>
   html`<nav class="tries" aria-label="Tries">

@@ -4,13 +4,11 @@ import { useApi } from "../lib/api.js";
 import { count, duration, utc } from "../lib/format.js";
 import { runLink, taskLink } from "../lib/router.js";
 import { Empty, Loaded } from "../components/notices.js";
-import { StateIcon, describeStates, leadingState, total } from "../components/state.js";
+import { StateIcon, describeStates, leadingState, stateOf, total } from "../components/state.js";
 
 const TASKS_A_PAGE = 500;
 const PHASES = { waiting: "Waiting", starting: "Pod start", running: "Running" };
 const STEPS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
-// An attempt that ends in `waiting` is a sensor's check, or hands over to a container.
-const OUTCOMES = { success: "success", skipped: "skipped", waiting: "up_for_reschedule" };
 
 export function Timeline({ namespace, run, query }) {
   const scope = { task: query.task, offset: query.offset, size: query.size };
@@ -33,7 +31,7 @@ function spansOf({ spans, band }) {
 
 function Bars({ lane, now, place, links }) {
   return spansOf(lane).flatMap(([queued, launched, started, ended, attempt, outcome]) => {
-    const state = lane.spans ? (outcome ? (OUTCOMES[outcome] ?? "failed") : "running") : outcome;
+    const state = lane.spans ? stateOf({ outcome }) : outcome;
     const parts = [["waiting", queued, launched ?? started], ["starting", launched, started], ["running", started, ended]];
     return parts.filter(([, from]) => from !== null).map(([phase, from, to]) => {
       const title = `${attempt ? `Try ${attempt}: ` : ""}${PHASES[phase].toLowerCase()} ${duration((to ?? now) - from)}${phase === "running" && outcome ? `, ${outcome}` : ""}`;
@@ -54,6 +52,7 @@ function Lane({ lane, scope, links, ...rest }) {
     <th scope="row"><span title=${describeStates(band.states)}>
       <${StateIcon} state=${leadingState(band.states)} /><a class="clipped" href=${link} title=${name}>${name}</a>
       ${size > 1 && !scope.task && html`<span class="tag">× ${count(size)}</span>`}
+      ${size > 1 && band.states.failed > 0 && html`<span class="tag">${count(band.states.failed)} failed</span>`}
       ${band.retries > 0 && html`<span class="tag">${count(band.retries)} ${band.retries === 1 ? "retry" : "retries"}</span>`}
     </span></th>
     <td class="track"><div><${Bars} lane=${lane} links=${links} ...${rest} /></div></td>

@@ -62,6 +62,8 @@ def test_the_namespace_is_the_one_that_kubectl_would_use(server, tmp_path, argum
     [
         ((404, "404 page not found"), 2, "kubedag is not installed"),
         ((403, '{"reason": "Forbidden", "message": "ada cannot list dags"}'), 1, "ada cannot list dags. The chart's"),
+        ((400, json.dumps({"reason": "BadRequest", "message": 'unknown field "spec.new"'})), 2, "field 'new'"),
+        ((500, json.dumps({"message": '.spec.tasks[id="a"].new: field not declared in schema'})), 2, "field 'new'"),
         ((401, "Unauthorized"), 1, "log in again"),
     ],
 )

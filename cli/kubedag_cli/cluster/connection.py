@@ -5,6 +5,7 @@ import contextlib
 import re
 from collections.abc import AsyncIterator
 
+from kubedag.version import __version__
 from kubedag_cli.errors import BadInput, Forbidden, Trouble
 from kubedag_cli.target import Target
 from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
@@ -28,7 +29,7 @@ async def connected(target: Target) -> AsyncIterator[Kube]:
     except Refused as error:
         raise explained(error) from None
     except (Unreachable, NotConfigured) as error:
-        raise Trouble(str(error)) from None
+        raise _outdated(error) or Trouble(str(error)) from None
     except Invalid as error:
         raise BadInput("\n".join(error.problems)) from None
     finally:
@@ -42,7 +43,18 @@ def explained(error: Refused) -> BadInput | Trouble:
         return Forbidden(f"{error}. The chart's viewer and editor ClusterRoles grant what kubedag needs")
     if is_not_installed(error):
         return BadInput("kubedag is not installed on this cluster, or its CRDs are older than this command")
-    return BadInput(str(error)) if error.status in (400, 404, 409, 413, 422) else Trouble(str(error))
+    kind = BadInput if error.status in (400, 404, 409, 413, 422) else Trouble
+    return _outdated(error) or kind(str(error))
+
+
+def _outdated(error: Exception) -> BadInput | None:
+    """What is sent has passed this command's own checks. A server-side apply refuses it with status 500."""
+    if found := re.search(r'unknown field "spec[^"]*\.(\w+)"|\.spec\S*\.(\w+): field not declared', str(error)):
+        return BadInput(
+            f"the cluster's CRDs lack the field {found[1] or found[2]!r}, so its kubedag has another version than "
+            f"this command ({__version__}): upgrade the chart, or install the matching command"
+        )
+    return None
 
 
 def is_not_installed(error: Refused) -> bool:

@@ -15,8 +15,8 @@ startGrace:
 # An ended run that kubedag created is deleted, with its logs and XComs, once it is older than `age` or its DAG has
 # `runs` newer ones. A DAG can set its own. DAGRuns that you apply yourself are never deleted.
 retention:
-  runs: 100
-  age: 30d
+  runs: 100 # how many to keep of each DAG
+  age: 30d # how long to keep each
 
 ui:
   # Serve the UI from the cluster, with sign-in by Kubernetes token. `kubedag ui` works without this.
@@ -44,7 +44,7 @@ ui:
 
 # Where `make push` put the two images. The default names are those that `make kind` loads.
 image:
-  registry: localhost
+  registry: localhost # with any path, as in registry.example.com/team
   tag: "" # default: the chart's appVersion
 
 controller:
@@ -57,7 +57,7 @@ controller:
   replicas: 1
   # A Secret with tls.crt, tls.key and ca.crt for <release>.<namespace>.svc. With it, the controller serves only TLS.
   tlsSecretName: ""
-  logLevel: INFO
+  logLevel: INFO # of the controller's own log
   logFormat: text # or json, for one object a line
   serviceAccount:
     # For workload identity, such as eks.amazonaws.com/role-arn.
@@ -100,9 +100,9 @@ envFrom: []
 
 # The bucket for journals, XComs and logs. To use your own, set seaweedfs.enabled to false.
 store:
-  bucket: kubedag
+  bucket: kubedag # its name
   prefix: "" # put before every key, so that releases can share a bucket
-  region: us-east-1
+  region: us-east-1 # which requests are signed for
   # Empty for AWS. Task Pods use it too, so give a Service in full: http://minio.storage.svc:9000
   endpoint: ""
   # Create the bucket if it is missing. That of the bundled store is always created.

@@ -51,8 +51,9 @@ async def test_the_list_shows_what_is_kept_in_this_namespace(ours):
     ours.deploy("draft-x1", metadata={"generateName": "draft-", "labels": {labels.DAG: "draft"}}, dagId="draft")
     failed, running = ours.run("etl", "failed", failure=FAILURE), ours.run("etl", "running")
     ours.run("etl", "success", gone=True)
-    ours.run("mended", "failed"), ours.run("mended", "success")
-    trial = ours.run("draft-x1", "success")
+    ours.run("mended", "failed")
+    trial = ours.run("draft-x1", "success", trial_of="draft")
+    ours.run("mended-x2", "success", trial_of="mended")
 
     listed = await ours.ask("dags")
     assert (listed["counts"], listed["tags"]) == ({"all": 3, "failed": 1, "running": 1, "paused": 0}, ["sales"])

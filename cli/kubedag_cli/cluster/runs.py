@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any
 
-from kubedag.names import label_value
 from kubedag_cli.cluster.connection import versions
 from kubedag_cli.cluster.gate import Gate
 from kubedag_cli.cluster.reader import RemoteReader
@@ -31,8 +30,7 @@ class ClusterRun:
     @property
     def is_trial(self) -> bool:
         """Whether `run --cluster` made it. Its private copy of the DAG has its name, which means nothing to people."""
-        dag = self._run["metadata"].get("labels", {}).get(labels.DAG)
-        return self._run["spec"]["dag"] == self.name and dag not in (None, label_value(self.name))
+        return labels.trial_of(self._run) is not None
 
     @property
     def identity(self) -> Identity:

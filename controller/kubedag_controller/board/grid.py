@@ -47,7 +47,11 @@ async def grid(shelf: Shelf, query: GridQuery) -> dict[str, Any]:
             {
                 "id": name,
                 "depth": depth,
-                "kind": "group" if name in card.groups else "task" if name in card.tasks else "removed",
+                "kind": "group"
+                if name in card.groups
+                else "task"
+                if name in card.tasks or not card.tasks
+                else "removed",
                 "cells": [outcome.get(name) for outcome in outcomes],
             }
             for name, depth in rows[query.offset :][:_ROWS]

@@ -46,6 +46,8 @@ class RunRecord(TypedDict):
     prunable: bool
     """kubedag created its DAGRun, so nobody will apply that again."""
     origin: NotRequired[str]
+    trial_of: NotRequired[str]
+    """If `kubedag run --cluster` made it, the DAG that its private copy stands for."""
     interval: NotRequired[list[str]]
     started: NotRequired[float]
     ended: NotRequired[float]

@@ -70,6 +70,8 @@ class Admission:
             )
         if origin := metadata.get("annotations", {}).get(labels.ORIGIN):
             self.record["origin"] = origin
+        if trial_of := labels.trial_of(body):
+            self.record["trial_of"] = trial_of
         self.restores: str | None = metadata.get("annotations", {}).get(labels.RESTORES)
         self._earlier_uids: list[str] = []
         self._handed_over: Run | None = None

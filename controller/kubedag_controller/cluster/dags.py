@@ -49,8 +49,8 @@ class Deployed:
     reporter: Reporter
     tasks: int
     dag_id: str
-    copy_of: str | None
-    """If it was made for one `kubedag run --cluster`, the DAG that it stands for."""
+    is_copy: bool
+    """It was made for one `kubedag run --cluster`."""
     card: Card
     problem: str = ""
     scheduler: Scheduler | None = None
@@ -59,16 +59,12 @@ class Deployed:
     retention: dict[str, float] = field(default_factory=dict)
     max_failed_runs: int | None = None
 
-    @property
-    def is_copy(self) -> bool:
-        return self.copy_of is not None
-
     @classmethod
     def read(cls, body: Body, reporter: Reporter) -> Self:
         name, written = body["metadata"]["name"], body["spec"]
-        copy_of = body["metadata"]["labels"][labels.DAG] if labels.is_private_copy(body["metadata"]) else None
+        is_copy = labels.is_private_copy(body["metadata"])
         dag_id = written.get("dagId", name)
-        dag = cls(_version(body), reporter, len(written["tasks"]), dag_id, copy_of, Card(dag_id, deployed=True))
+        dag = cls(_version(body), reporter, len(written["tasks"]), dag_id, is_copy, Card(dag_id, deployed=True))
         try:
             with reading_user_input():
                 spec = resolve(parse(DagSpec, written))

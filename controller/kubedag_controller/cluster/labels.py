@@ -2,6 +2,8 @@
 
 from typing import Any, Final
 
+from kubedag.names import label_value
+
 DAG: Final = "kubedag.io/dag"
 RUN: Final = "kubedag.io/run"
 TASK: Final = "kubedag.io/task"
@@ -37,3 +39,10 @@ CONTROLLER: Final = "kubedag.io/controller"
 def is_private_copy(metadata: dict[str, Any]) -> bool:
     """Whether a DAG was made for one `kubedag run --cluster`."""
     return bool(metadata.get("generateName")) and DAG in metadata.get("labels", {})
+
+
+def trial_of(run: dict[str, Any]) -> str | None:
+    """For a DAGRun of such a copy, whose name it shares: the DAG that the copy stands for."""
+    name = run["metadata"]["name"]
+    dag: str | None = run["metadata"].get("labels", {}).get(DAG)
+    return dag if run["spec"]["dag"] == name and dag != label_value(name) else None

@@ -15,18 +15,22 @@ class ClusterShelf:
     """For one request."""
 
     def __init__(self, dags: Dags, catalogs: Catalogs, namespace: str) -> None:
-        self._cards: dict[str, Card] = {}
+        self._cards = {
+            key[1]: dag.card for key, dag in dags.deployed.items() if key[0] == namespace and not dag.is_copy
+        }
         self._copies: defaultdict[str, list[str]] = defaultdict(list)
         # It is open if the namespace has anything to show. To open it here would write to the bucket for any reader.
-        self._catalog = catalogs.open.get(namespace)
-        if self._catalog:
-            self._catalog.require_intact()
-        for (home, name), dag in dags.deployed.items():
-            if home == namespace and dag.copy_of:
-                self._copies[dag.copy_of].append(name)
-                self._cards.setdefault(dag.copy_of, replace(dag.card, deployed=False))
-            elif home == namespace:
-                self._cards[name] = dag.card
+        self._catalog = catalog = catalogs.open.get(namespace)
+        if catalog:
+            catalog.require_intact()
+            for name in catalog.history.dags:
+                run = next(iter(catalog.history.of(name).values()))
+                if "trial_of" in run and _is_kept(run):
+                    self._copies[run["trial_of"]].append(name)
+        for name, copies in self._copies.items():
+            # A copy is deleted when its run ends.
+            copy = dags.deployed.get((namespace, copies[-1]))
+            self._cards.setdefault(name, replace(copy.card, deployed=False) if copy else Card(name))
 
     async def cards(self) -> dict[str, Card]:
         return self._cards
@@ -56,5 +60,9 @@ class ClusterShelf:
             (uid, run)
             for name in (dag, *self._copies.get(dag, ()))
             for uid, run in self._catalog.history.of(name).items()
-            if not run.get("gone") and not run.get("doomed")
+            if _is_kept(run)
         ]
+
+
+def _is_kept(run: RunRecord) -> bool:
+    return not run.get("gone") and not run.get("doomed")

@@ -16,13 +16,14 @@ _TELLING: Final = (State.FAILED, State.UP_FOR_RETRY, State.UP_FOR_RESCHEDULE, St
 
 class TaskLine(TypedDict):
     id: str
-    mapped: bool
+    expanded: bool
     states: dict[str, int]
     started: float | None
     ended: float | None
     tries: int
-    note: str
-    """Why an instance of it failed, or waits."""
+    error: str
+    waiting: str
+    """Both are of its most telling instance."""
 
 
 class TaskList(TypedDict):
@@ -55,10 +56,11 @@ def _line(engine: Engine, node: Node, why_waiting: Callable[[Instance], str]) ->
     telling = next((each for state in _TELLING if state in states for each in instances if each.state is state), None)
     return {
         "id": node.id,
-        "mapped": bool(node.scopes),
+        "expanded": any(each.index for each in instances),
         "states": {state.value: engine.table.counts[node][state] for state in states},
         "started": min((each.attempts[each.cleared].started for each in tried), default=None),
         "ended": max((each.attempts[-1].ended or 0 for each in tried), default=None) if states <= FINAL else None,
         "tries": max((each.tries for each in tried), default=0),
-        "note": brief(telling.error or why_waiting(telling)) if telling else "",
+        "error": brief(telling.error) if telling else "",
+        "waiting": brief(why_waiting(telling)) if telling else "",
     }

@@ -1,6 +1,7 @@
 // The buttons that change something. One that the user may not use says why, and Kubernetes has the last word.
 import { html, useState } from "../vendor/preact.js";
 import { post, refreshAll, useApi } from "../lib/api.js";
+import { sentence } from "../lib/format.js";
 import { useKeys } from "../lib/keys.js";
 import { useSession } from "../lib/session.js";
 import { Check, FormDialog } from "./form.js";
@@ -57,7 +58,7 @@ function Change({ namespace, run, kind, fields, onClose, children, ...rest }) {
   async function submit() {
     const reply = await post([namespace, "runs", run.run, kind], { ...fields, ...(canUpgrade && { latest }) });
     onClose();
-    toast(reply.message);
+    toast(sentence(reply.message));
     refreshAll();
   }
   return html`<${FormDialog} submit=${submit} onClose=${onClose} focusVerb ...${rest}>

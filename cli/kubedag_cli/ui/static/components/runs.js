@@ -1,6 +1,6 @@
 // Runs as the board gives them.
 import { html } from "../vendor/preact.js";
-import { duration, utc } from "../lib/format.js";
+import { duration, sentence, utc } from "../lib/format.js";
 import { runLink, taskLink } from "../lib/router.js";
 import { STATES, StateIcon } from "./state.js";
 
@@ -22,7 +22,7 @@ export const RunStrip = ({ namespace, runs }) =>
   )}</span>`;
 
 export function FailureLink({ namespace, run: { name, failure } }) {
-  const message = failure?.message || "The run could not go on";
+  const message = failure?.task ? failure.message : sentence(failure?.message || "the run could not go on");
   return html`<a class="failure-link clipped" href=${failureLink(namespace, name, failure)} title=${message}>
     ${failure?.task && html`<strong>${instanceName(failure)}</strong> `}${message}
   </a>`;

@@ -33,3 +33,6 @@ export function relative(time, now = Date.now() / 1000) {
   const text = `${count(Math.floor(span / size))} ${unit}`;
   return ahead > 0 ? `in ${text}` : `${text} ago`;
 }
+
+/** The controller's reason either goes on from the verb, or is a clause of its own. */
+export const waits = (reason) => `waits${/^(for|until) /.test(reason) ? "" : ":"} ${reason}`;

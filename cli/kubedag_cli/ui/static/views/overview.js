@@ -1,7 +1,7 @@
 // A run at a glance: what failed, how each task stands, and what it was given.
 import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
-import { count, sentence } from "../lib/format.js";
+import { count, sentence, waits } from "../lib/format.js";
 import { offsetOf, taskLink } from "../lib/router.js";
 import { Choice, Search } from "../components/filters.js";
 import { Empty, Loaded, Notice } from "../components/notices.js";
@@ -9,6 +9,8 @@ import { FailureLink } from "../components/runs.js";
 import { STATES, StateBadge, StateBar, leadingState, total } from "../components/state.js";
 import { Pager, Table } from "../components/table.js";
 import { Duration, Time } from "../components/time.js";
+
+const note = (task) => task.error || (task.waiting && sentence(waits(task.waiting)));
 
 export function Overview({ namespace, run, query }) {
   const { search, state } = query;
@@ -20,20 +22,20 @@ export function Overview({ namespace, run, query }) {
   const link = (task) => taskLink(namespace, run.run, task.id);
   const columns = [
     { title: "Task", class: "task-name", cell: (task) => html`<a class="name clipped" href=${link(task)} title=${task.id}>${task.id}</a>` },
-    { title: "State", class: "fit", cell: (task) => html`<${StateBadge} state=${leadingState(task.states)} />` },
+    { title: "State", class: "fit task-state", cell: (task) => html`<${StateBadge} state=${leadingState(task.states)} />` },
     {
       title: "Instances",
-      class: "fit",
-      cell: (task) => task.mapped && html`<${StateBar} states=${task.states} /> <span class="muted number">${count(total(task.states))}</span>`,
+      class: "fit task-instances",
+      cell: (task) => task.expanded && html`<${StateBar} states=${task.states} /> <span class="muted number">${count(total(task.states))}</span>`,
     },
-    { title: "Started", class: "fit", cell: (task) => task.started && html`<${Time} at=${task.started} />` },
+    { title: "Started", class: "fit task-started", cell: (task) => task.started && html`<${Time} at=${task.started} />` },
     {
       title: "Duration",
       class: "fit number",
       cell: (task) => task.started && (task.ended || run.live) && html`<${Duration} from=${task.started} to=${task.ended} />`,
     },
     { title: "Tries", class: "fit number", cell: (task) => task.tries || "" },
-    { title: "Note", class: "wide", cell: (task) => html`<span class="muted clipped" title=${task.note}>${task.note}</span>` },
+    { title: "Note", class: "wide", cell: (task) => html`<span class="muted clipped" title=${note(task)}>${note(task)}</span>` },
   ];
   return html`<${Trouble} namespace=${namespace} run=${run} />
     <div class="toolbar">

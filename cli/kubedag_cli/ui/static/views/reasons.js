@@ -1,7 +1,7 @@
 // Why an instance is as it is: what went wrong, or what holds it back.
 import { html } from "../vendor/preact.js";
 import { ownFrame } from "../lib/failure.js";
-import { count, sentence } from "../lib/format.js";
+import { count, sentence, waits } from "../lib/format.js";
 import { taskLink } from "../lib/router.js";
 import { Notice } from "../components/notices.js";
 import { StateBadge, describeStates, leadingState, total } from "../components/state.js";
@@ -36,7 +36,7 @@ function standing({ state, waiting, due, marked, stopped, error, placeholder, up
   if (marked) return "Its state was set by hand.";
   if (stopped) return `It was stopped because ${stopped}.`;
   if (state === "up_for_retry") return html`Its next try is due <${Ago} at=${due} />.`;
-  if (waiting) return `It waits${/^(for|until) /.test(waiting) ? "" : ":"} ${waiting}.`;
+  if (waiting) return `It ${waits(waiting)}.`;
   if (due) return html`It looks again <${Ago} at=${due} />.`;
   if (state === "pending") return run.live ? "It waits for its upstream tasks." : "The run ended before it could start.";
   if (state === "queued") return "It waits for a free worker.";

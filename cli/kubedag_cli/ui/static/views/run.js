@@ -18,6 +18,8 @@ const TABS = [
   { id: "docs", title: "Docs", view: lazy(() => import("./docs.js"), "Docs") },
 ];
 
+const STARTERS = { cli: "A user", schedule: "Its schedule", asset: "An asset", backfill: "A backfill", task: "A task" };
+
 /** `run.run` is its name, and `run.live` says that it has not ended. One that has can still be retried from elsewhere. */
 export const useRun = (namespace, name) => useApi([namespace, "runs", name], {}, { every: (run) => (run.live ? 1000 : 5000) });
 
@@ -40,7 +42,7 @@ export function RunPage({ namespace, name, tab, query }) {
       ["Started", run.started && html`<${Time} at=${run.started} />`],
       ["Duration", run.started && (run.live || run.ended) && html`<${Duration} from=${run.started} to=${run.ended} />`],
       ["Instances done", run.progress],
-      ["Started by", run.created_by],
+      ["Started by", STARTERS[run.created_by] ?? run.created_by],
       ["Run id", run.run_id !== run.run && run.run_id],
     ]} />
     <${Tabs} current=${tab} tabs=${TABS.map((each) => ({ ...each, href: runLink(namespace, name, each.id) }))} />

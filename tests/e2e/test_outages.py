@@ -1,5 +1,6 @@
 """The API server and the bucket go away or push back, and stored objects get damaged. Other runs do not suffer."""
 
+import gzip
 import re
 import time
 
@@ -71,7 +72,8 @@ def test_a_throttled_controller_backs_off_and_catches_up(release, kubectl):
 
 
 def test_after_a_restart_each_run_answers_for_its_own_damage(cluster, release, kubectl, s3):
-    runs = {fault: start(kubectl, python("held", HELD)) for fault in ("damaged", "missing", "vanished", "recreated")}
+    faults = "damaged", "newer", "missing", "vanished", "recreated"
+    runs = {fault: start(kubectl, python("held", HELD)) for fault in faults}
     pods = {fault: dags.pod_that_logged(kubectl, run, "holding") for fault, run in runs.items()}
     eventually(lambda: all(dags.status(kubectl, run).get("startedAt") for run in runs.values()))
     container = dags.container_of(release.controller())
@@ -79,6 +81,9 @@ def test_after_a_restart_each_run_answers_for_its_own_damage(cluster, release, k
     try:
         for key in dags.objects(s3, release, runs["damaged"]):
             s3.put_object(Bucket=release.bucket, Key=key, Body=b"rubbish")
+        newer = max(key for key in dags.objects(s3, release, runs["newer"]) if ".snapshot." in key)
+        readable = s3.get_object(Bucket=release.bucket, Key=newer)["Body"].read()
+        s3.put_object(Bucket=release.bucket, Key=newer, Body=gzip.compress(b'{"format": 99, "content": 0}'))
         for key in dags.objects(s3, release, runs["missing"]):
             s3.delete_object(Bucket=release.bucket, Key=key)
         kubectl("delete", "pod", pods["vanished"], "--force", "--grace-period=0")
@@ -86,9 +91,15 @@ def test_after_a_restart_each_run_answers_for_its_own_damage(cluster, release, k
         kubectl.apply(dags.run_resource(runs["recreated"], runs["recreated"]))
     finally:
         run_command(cluster, "crash", container)
-    for fault, reason in (("damaged", "JournalDamaged"), ("missing", "JournalMissing")):
+    dags.waits(kubectl, runs["newer"], "format 99")
+    eventually(lambda: not dags.pods(kubectl, runs["newer"]))
+    s3.put_object(Bucket=release.bucket, Key=newer, Body=readable)
+    dags.waits(kubectl, runs["damaged"], "this version of kubedag can read")
+    assert dags.status(kubectl, runs["damaged"])["phase"] == "Running"
+    assert dags.act(kubectl, cancel={"run": runs["damaged"]})["phase"] == "Succeeded"
+    for fault, reason in (("damaged", "Cancelled"), ("missing", "JournalMissing")):
         assert dags.condition(kubectl.wait(f"dagrun/{runs[fault]}", "Failed"), "Failed")["reason"] == reason
-    for fault in ("vanished", "recreated"):
+    for fault in ("vanished", "recreated", "newer"):
         let_go(kubectl, pod := dags.pod_that_logged(kubectl, runs[fault], "holding", other_than=pods[fault]))
         assert ended(kubectl, runs[fault])["phase"] == "Succeeded"
         assert dags.values(release, runs[fault]) == {"held": [pod]}

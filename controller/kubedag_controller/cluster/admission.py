@@ -31,6 +31,7 @@ from kubedag_controller.store.journal import Damaged
 DAG_WAIT_SECONDS: Final = 120
 # How long kubectl may take to get from one document of a file to the next.
 APPLY_SECONDS: Final = 1
+REREAD_SECONDS: Final = 120
 
 RUN_TYPES: Final[dict[str | None, RunType]] = {
     "schedule": "scheduled",
@@ -43,6 +44,10 @@ class Rejected(Exception):
     def __init__(self, reason: str, message: object) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+class Unreadable(Rejected):
+    """Its journal may only be of another version of kubedag."""
 
 
 class Admission:
@@ -104,12 +109,26 @@ class Admission:
         try:
             run = run or await persist(load, on=Unavailable)
         except Damaged as error:
-            raise Rejected("JournalDamaged", error) from None
+            raise Unreadable("JournalUnreadable", error) from None
         if run and run.header.uid != uid:
             run.restore_as(uid)
         if run is None and (self.restores or (self._body.get("status") or {}).get("startedAt")):
             raise Rejected("JournalMissing", "the run had started, but its journal is no longer in the bucket")
         return run
+
+    async def await_readable(self, error: Unreadable) -> Run:
+        """The rest of the status stays, since it is all that can be shown of the run."""
+        message = f"waiting for a journal that this version of kubedag can read: {error}"
+        status = {"phase": "Pending"} | self._reporter.status | {"message": brief(message)}
+        if await self._reporter.write(status, Claim("Accepted", False, error.reason, message)):
+            await self._reporter.event(error.reason, message, warning=True)
+        delays = pauses(REREAD_SECONDS)
+        while True:
+            await asyncio.sleep(next(delays))
+            with contextlib.suppress(Unreadable):
+                if run := await self.load():
+                    return run
+                raise Rejected("JournalMissing", "the run's journal is no longer in the bucket")
 
     async def dag(self) -> tuple[Body, DagSpec]:
         """Its metadata, and its resolved spec."""

@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Any, Final
 
 from kubedag_controller.background import Background
 from kubedag_controller.catalog.catalog import Catalog, Catalogs
-from kubedag_controller.cluster.admission import Admission, Rejected
+from kubedag_controller.cluster.admission import Admission, Rejected, Unreadable
 from kubedag_controller.cluster.api import Body, Kube
 from kubedag_controller.cluster.pods import PodLauncher
 from kubedag_controller.cluster.reporting import Claim, Reporter
@@ -89,6 +89,7 @@ class DagRun:
         self._reporter = Reporter(services.kube, services.conductor.term, "DAGRun", body)
         self._live: LiveRun | None = None
         self._starting: asyncio.Task[None] | None = None
+        self._not_live = "the run has not started yet"
         self._requests = [request] if request else []
         self._unanswered: list[tuple[Request, str]] = []
         self.task = services.background.spawn(self._carry_out(body, survivors))
@@ -104,7 +105,7 @@ class DagRun:
             self._services.conductor.repaired(live)
         elif self._starting and not self._starting.done() and not self._starting.cancelling():
             if not isinstance(request.change, Cancel):
-                raise Invalid("the run has not started yet")
+                raise Invalid(self._not_live)
             self._unanswered.append((request, "the run is cancelled"))
             self._starting.cancel()
         else:
@@ -121,7 +122,13 @@ class DagRun:
                 # At once if possible, so that runs which depend on the past see all that were created before them.
                 if catalog := services.catalogs.open.get(self.namespace):
                     self._enter(catalog, admission)
-                run = await admission.load()
+                run, unreadable = None, None
+                try:
+                    run = await admission.load()
+                except Unreadable as error:
+                    if self._is_closed:
+                        raise
+                    unreadable = error
                 catalog = await services.catalogs.of(self.namespace)
                 self._enter(catalog, admission)
                 run = self._take_request(catalog, run)
@@ -130,6 +137,8 @@ class DagRun:
                 turn = Turn(admission.record["logical_date"], 1)
                 if run:
                     self._resume(run, survivors, turn, holdings)
+                elif unreadable:
+                    await self._unless_cancelled(self._hold(admission, unreadable, turn, holdings))
                 else:
                     await self._start(admission, catalog, turn, holdings)
                 await self._follow(catalog, holdings)
@@ -185,6 +194,17 @@ class DagRun:
             services.conductor.give_turn(live)
         self._await_turn(live, turn, holdings)
 
+    async def _hold(self, admission: Admission, error: Unreadable, turn: Turn, holdings: contextlib.ExitStack) -> None:
+        """To fail it would tell other runs so, and let retention delete what the right version could carry on."""
+        logger.warning("%s waits: %s", self._reporter.name, error, extra=self._reporter.log_fields)
+        self._not_live = f"the run can only be cancelled, since {error}"
+        with contextlib.ExitStack() as meanwhile:
+            # It still counts towards maxActiveRuns.
+            place = Turn(turn.date, turn.limit)
+            place.granted.set()
+            self._queue_up(place, meanwhile, is_backfill=admission.record["run_type"] == "backfill")
+            self._resume(await admission.await_readable(error), [], turn, holdings)
+
     def _await_turn(self, live: LiveRun, turn: Turn, holdings: contextlib.ExitStack) -> None:
         async def go_on() -> None:
             await turn.granted.wait()
@@ -220,7 +240,10 @@ class DagRun:
             turn.engine = self._live.engine
             self._await_turn(self._live, turn, holdings)
 
-        self._starting = asyncio.create_task(start())
+        await self._unless_cancelled(start())
+
+    async def _unless_cancelled(self, starting: Coroutine[Any, Any, None]) -> None:
+        self._starting = asyncio.create_task(starting)
         self.resumed.set()
         try:
             await self._starting

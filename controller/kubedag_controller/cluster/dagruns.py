@@ -1,6 +1,7 @@
 """All DAGRun resources: which are being carried out, the creation of new ones, and the way to change one."""
 
 import asyncio
+import contextlib
 import json
 
 from kubedag.names import label_value
@@ -11,8 +12,11 @@ from kubedag_controller.cluster.api import Body, Refused, Unreachable, path
 from kubedag_controller.cluster.dagrun import DagRun, Request, Services, has_ended
 from kubedag_controller.resources.base import API_VERSION
 from kubedag_controller.resources.problems import Invalid
-from kubedag_controller.runs.chronicle import note_abandoned, note_lost
+from kubedag_controller.runs.chronicle import Progress, note_abandoned, note_lost, note_progress
+from kubedag_controller.runs.run import Run
 from kubedag_controller.runs.survivors import Survivor
+from kubedag_controller.store import Unavailable
+from kubedag_controller.store.journal import Damaged
 
 
 class DagRuns:
@@ -115,6 +119,25 @@ class DagRuns:
             if uid not in self._tracked:
                 note_lost(catalog, uid)
             self._abandon(catalog.namespace, uid)
+        for uid in known:
+            await self._catch_up(catalog, uid)
+
+    async def _catch_up(self, catalog: Catalog, uid: str) -> None:
+        """It may have ended under a controller that could not read the catalog, and so wrote nothing to it."""
+        record = catalog.history.runs.get(uid)
+        if record is None or "ended" in record or uid in self._tracked:
+            return
+        body = run = None
+        with contextlib.suppress(Refused, Damaged):
+            url, store = path("dagruns", catalog.namespace, record["name"]), self._services.conductor.store
+            body = await persist(lambda: self._kube.find(url), on=Unreachable)
+            run = await persist(lambda: Run.load(store, catalog.namespace, uid), on=Unavailable)
+        is_over = body and body["metadata"]["uid"] == uid and has_ended(body)
+        if is_over and uid not in self._tracked and catalog.history.runs.get(uid) == record:
+            if run:
+                note_progress(catalog, run, Progress.stored(run))
+            note_abandoned(catalog, uid, gone=False)
+            self._services.on_end(catalog.namespace, record["dag"])
 
     async def _absent(self, known: dict[str, str], namespaces: list[str]) -> list[str]:
         if not known:

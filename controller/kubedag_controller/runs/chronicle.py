@@ -11,6 +11,7 @@ from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.live import LiveRun
 from kubedag_controller.runs.neighbours import outcome_of
 from kubedag_controller.runs.run import Run
+from kubedag_controller.runs.summary import summarize
 
 
 class Progress(NamedTuple):
@@ -24,6 +25,10 @@ class Progress(NamedTuple):
     @classmethod
     def of(cls, live: LiveRun) -> Self:
         return cls(live.status(), outcome_of(live.engine), len(live.engine.outbox), live.engine.ended)
+
+    @classmethod
+    def stored(cls, run: Run) -> Self:
+        return cls(summarize(run.engine), outcome_of(run.engine), len(run.engine.outbox), run.engine.ended)
 
 
 def note_progress(catalog: Catalog, run: Run, progress: Progress) -> None:

@@ -100,7 +100,7 @@ async def test_the_lease_does_not_queue_behind_pods_that_a_webhook_holds_up():
         await creating
 
 
-async def test_watches_wait_for_their_crds_and_outlast_a_refused_token():
+async def test_watches_wait_for_their_crds_and_outlast_a_refused_token_and_an_error():
     def kind(plural):
         return {
             "name": plural,
@@ -116,12 +116,15 @@ async def test_watches_wait_for_their_crds_and_outlast_a_refused_token():
         "/api/v1": [{"resources": [kind("namespaces") | {"namespaced": False}]}],
         "/apis": [{"groups": [{"name": "kubedag.io", "versions": [version], "preferredVersion": version}]}],
         "/apis/kubedag.io/v1alpha1": [404, {"resources": [kind("pools")]}, {"resources": [kind("dags")]}],
-        "/apis/kubedag.io/v1alpha1/namespaces/ns/dags": [{"items": [{"metadata": {"name": "etl", "uid": "1"}}]}],
+        "/apis/kubedag.io/v1alpha1/namespaces/ns/dags": [
+            {"items": []},
+            {"items": [{"metadata": {"name": "etl", "uid": "1"}}]},
+        ],
     }
 
     async def answer(request):
         if "watch" in request.query:
-            await asyncio.Future()
+            return web.json_response({"type": "ERROR", "object": {"code": 500, "message": "etcd has no leader"}})
         queue = replies[request.path]
         reply = queue.pop(0) if queue[1:] else queue[0]
         return web.json_response({}, status=reply) if isinstance(reply, int) else web.json_response(reply)

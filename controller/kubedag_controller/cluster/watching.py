@@ -2,15 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from typing import Any, Final
 
 import kopf
+from kopf._cogs.clients import errors, watching
 
 from kubedag_controller.backoff import pauses, persist
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Unreachable
 from kubedag_controller.resources.base import API_VERSION, GROUP, VERSION
+
+logger = logging.getLogger(__name__)
+
+_RELIST_PAUSE: Final = 1
+_list_and_watch: Final = watching.continuous_watch
 
 Observer = Callable[[Body, bool], None]
 """Takes an object, and whether it was deleted."""
@@ -37,7 +43,7 @@ async def await_kinds(kube: Kube, plurals: Iterable[str]) -> None:
 async def watch(
     kube: Kube, namespaces: list[str], observers: dict[str, Observer], *, on_stop: Callable[[], None]
 ) -> None:
-    """Runs until a watch fails for good. kopf takes over SIGTERM, and calls `on_stop` for it."""
+    """Runs until the process stops. kopf takes over SIGTERM, and calls `on_stop` for it."""
     registry = kopf.OperatorRegistry()
     settings = kopf.OperatorSettings()
     settings.posting.enabled = False
@@ -49,6 +55,7 @@ async def watch(
     settings.watching.label_selectors["", "v1", "pods"] = labels.RUN_UID
     # An outage of the API server is waited out, however long.
     settings.networking.error_backoffs = _Forever()
+    watching.continuous_watch = _until_an_error
     logging.getLogger("kopf").setLevel(logging.WARNING)
 
     delays = pauses()
@@ -74,6 +81,16 @@ async def watch(
     await kopf.operator(
         registry=registry, settings=settings, standalone=True, namespaces=namespaces, clusterwide=not namespaces
     )
+
+
+async def _until_an_error(**arguments: Any) -> AsyncIterator[Any]:
+    """kopf lists again when this ends. Its own ends the process on any error but 410, and has no setting for that."""
+    try:
+        async for event in _list_and_watch(**arguments):
+            yield event
+    except (watching.WatchingError, errors.APIError) as error:
+        logger.warning("the watch of %s has failed: %s; starting it again", arguments["resource"].plural, error)
+        await asyncio.sleep(_RELIST_PAUSE)
 
 
 class _Forever:

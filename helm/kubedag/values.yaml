@@ -105,6 +105,8 @@ store:
   region: us-east-1 # which requests are signed for
   # Empty for AWS. Task Pods use it too, so give a Service in full: http://minio.storage.svc:9000
   endpoint: ""
+  # The PEM of a private authority that signed the endpoint's certificate. The controller and task Pods trust it for the bucket alone.
+  certificateAuthority: ""
   # Create the bucket if it is missing. That of the bundled store is always created.
   createBucket: false
   credentials:

@@ -66,6 +66,7 @@ def main() -> None:
         Path(os.environ.pop("KUBEDAG_TOKEN_FILE")).read_text,
         patience=float(os.environ.pop("KUBEDAG_PATIENCE", "inf")),
         authority=os.environ.pop("KUBEDAG_AUTHORITY", None),
+        store_authority=os.environ.pop("KUBEDAG_STORE_AUTHORITY", None),
     )
     try:
         with (

@@ -45,17 +45,30 @@ class Client:
     """Not to be shared between threads or across a fork: take a `copy`."""
 
     def __init__(
-        self, url: str, token: Callable[[], str], *, patience: float = float("inf"), authority: str | None = None
+        self,
+        url: str,
+        token: Callable[[], str],
+        *,
+        patience: float = float("inf"),
+        authority: str | None = None,
+        store_authority: str | None = None,
     ) -> None:
-        """`authority` has signed the controller's certificate, and is given as PEM."""
+        """`authority` has signed the controller's certificate and `store_authority` the bucket's. Both are PEM."""
         self._authority = authority
+        self._store_authority = store_authority
         self._url = url
         self._token = token
         self._patience = patience
         self._connections: dict[str, http.client.HTTPConnection] = {}
 
     def copy(self) -> "Client":
-        return Client(self._url, self._token, patience=self._patience, authority=self._authority)
+        return Client(
+            self._url,
+            self._token,
+            patience=self._patience,
+            authority=self._authority,
+            store_authority=self._store_authority,
+        )
 
     def close(self) -> None:
         while self._connections:
@@ -92,7 +105,7 @@ class Client:
             digest.update(part)
         name = name.format(md5=(md5 := digest.hexdigest()))
         pieces = [view[at : at + _SEND_BYTES] for view in views for at in range(0, len(view), _SEND_BYTES)]
-        self._bucket("PUT", name, {"Content-Length": str(size), **upload_headers(md5)}, pieces, md5=md5)
+        self._bucket("PUT", name, {"Content-Length": str(size)}, pieces, md5=md5)
         return name
 
     def bundle(self) -> bytes:
@@ -114,11 +127,14 @@ class Client:
 
     def _bucket(self, method: str, name: str, headers: dict[str, str], body: Any, **more: str) -> bytes:
         request = {"method": method, "object": name, **more}
-        return self._signed(method, name, lambda: self.call("sign", request), headers, body)
+        return self._signed(method, name, lambda: self.call("sign", request), headers, body, **more)
 
-    def _signed(self, method: str, name: str, sign: Callable[[], Any], headers: dict[str, str], body: Any) -> bytes:
+    def _signed(
+        self, method: str, name: str, sign: Callable[[], Any], headers: dict[str, str], body: Any, md5: str = ""
+    ) -> bytes:
         def once() -> bytes:
-            status, reply = self._request(method, sign()["url"], headers, body)
+            url = sign()["url"]
+            status, reply = self._request(method, url, headers | (upload_headers(md5, url) if md5 else {}), body)
             if status in (200, 206):
                 return reply
             # A URL also expires with the temporary credentials that signed it. The next try gets a new one.
@@ -155,7 +171,7 @@ class Client:
         parts = urlsplit(url)
         if parts.scheme == "http":
             return http.client.HTTPConnection(parts.netloc)
-        authority = self._authority if url.startswith(self._url) else None
+        authority = self._authority if url.startswith(self._url) else self._store_authority
         return http.client.HTTPSConnection(parts.netloc, context=ssl.create_default_context(cadata=authority))
 
     def _persist(self, once: Callable[[], T], patience: float) -> T:

@@ -332,11 +332,13 @@ def length_name(subscripts: Subscripts) -> str:
     return json.dumps(list(subscripts))
 
 
-def upload_headers(md5: str) -> dict[str, str]:
+def upload_headers(md5: str, url: str = "") -> dict[str, str]:
     """What an upload's URL is signed with, so that it can store those bytes and do nothing else."""
     from base64 import b64encode
 
-    return {"Content-MD5": b64encode(bytes.fromhex(md5)).decode(), **NO_COPYING}
+    # A URL names the headers that it is signed with.
+    guards = {name: value for name, value in NO_COPYING.items() if name in url.partition("?")[2]}
+    return {"Content-MD5": b64encode(bytes.fromhex(md5)).decode(), **guards}
 
 
 def log_pause(chunks: int) -> float:

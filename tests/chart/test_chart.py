@@ -288,3 +288,14 @@ def test_any_name_of_a_release_suits_a_service():
 def test_links_lead_to_the_ui_url() -> None:
     assert "uiUrl" not in config(render())
     assert config(render(ui={"url": "https://example.com/dags/"}))["uiUrl"] == "https://example.com/dags/"
+
+
+def test_a_private_authority_of_the_bucket_is_mounted_and_restarts_the_controller_when_it_changes():
+    pem = "-----BEGIN CERTIFICATE-----\nabc\n-----END CERTIFICATE-----\n"
+    one, both = (render(**OWN_STORE, store={"certificateAuthority": text}) for text in (pem, pem * 2))
+    assert config(one)["store"]["authorityFile"] == "/etc/kubedag/store-ca.crt"
+    assert of_kind(one, "ConfigMap")[0]["data"]["store-ca.crt"] == pem
+    assert pod(one)["metadata"]["annotations"] != pod(both)["metadata"]["annotations"]
+    for wrong in ("ca.crt", f"{pem}-----BEGIN PRIVATE KEY-----"):
+        with pytest.raises(HelmError, match="certificateAuthority"):
+            render(store={"certificateAuthority": wrong})

@@ -3,15 +3,18 @@
 import asyncio
 import base64
 import hashlib
-from urllib.parse import unquote
+import ssl
+import subprocess
+from urllib.parse import parse_qs, unquote
 
 import pytest
 from aiohttp import web
 
+from kubedag.wire import upload_headers
 from kubedag_controller.server.app import serving
 from kubedag_controller.store import NotFound, Unavailable
 from kubedag_controller.store.s3 import S3Store
-from kubedag_runner.client import Client
+from kubedag_runner.client import Client, Refused
 
 EMPTY = 200, "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>"
 
@@ -89,3 +92,41 @@ async def test_a_runner_repeats_an_upload_that_stalled_was_slowed_or_outlived_it
     await asyncio.to_thread(client.write, "value", [b"data"])
     client.close()
     assert [body for request, body in bucket.requests if request.method == "PUT"] == [b"data"] * 4
+
+
+async def test_an_upload_has_the_headers_that_are_signed_and_aws_gets_no_copy_condition(bucket, monkeypatch):
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    aws = S3Store(bucket="bucket", region="eu-west-1")  # Signing makes no request.
+    for store, guards in ((bucket.store, ["x-amz-copy-source-if-match"]), (aws, [])):
+        url = await store.url("PUT", "x-amz-copy-source-if-match", "0" * 32)
+        assert parse_qs(url)["X-Amz-SignedHeaders"] == [";".join(["content-md5", "host", *guards])]
+        assert list(upload_headers("0" * 32, url)) == ["Content-MD5", *guards]
+
+
+async def test_a_private_authority_is_trusted_only_where_it_is_given(bucket, tmp_path):
+    key, certificate = tmp_path / "key", tmp_path / "certificate"
+    command = [
+        "openssl",
+        "req",
+        "-x509",
+        "-nodes",
+        "-newkey",
+        "ed25519",
+        "-subj",
+        "/CN=bucket",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+    ]
+    subprocess.run([*command, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    async with serving([web.route("*", "/{any:.*}", bucket.answer)], host="127.0.0.1", port=0, tls=tls) as port:
+        endpoint = f"https://127.0.0.1:{port}"
+        signed = 200, f'{{"url": "{endpoint}/value"}}'
+        bucket.replies += [EMPTY, signed, (200, ""), signed]
+        assert await S3Store(bucket="bucket", endpoint=endpoint, authority_file=str(certificate)).keys("a/") == []
+        client = Client(bucket.url, str, store_authority=certificate.read_text()).copy()
+        await asyncio.to_thread(client.write, "value", [b"data"])
+        client.close()
+        with pytest.raises(Refused, match="is not trusted"):
+            await asyncio.to_thread(Client(bucket.url, str, authority=certificate.read_text()).write, "value", [b"a"])

@@ -27,10 +27,16 @@ async def test_an_upload_can_neither_change_a_value_nor_copy_another_object(requ
         store = S3Store(bucket=release.bucket, endpoint=s3.meta.endpoint_url, region=s3.meta.region_name)
         await store.put("signed/secret", b"of another run")
         md5, other_md5 = (hashlib.md5(data).hexdigest() for data in (b"value", b"other"))
-        url, headers = await store.url("PUT", "signed/value", md5), upload_headers(md5)
+        url = await store.url("PUT", "signed/value", md5)
+        headers = upload_headers(md5, url)
         copy = {"x-amz-copy-source": f"/{release.bucket}/signed/secret"}
         assert [put(url, b"value", headers), put(url, b"value", headers)] == [200, 200]
-        misuses = [(b"other", headers), (b"other", upload_headers(other_md5)), (b"other", {}), (b"", headers | copy)]
+        misuses = [
+            (b"other", headers),
+            (b"other", upload_headers(other_md5, url)),
+            (b"other", {}),
+            (b"", headers | copy),
+        ]
         misuses += [(b"", copy | {"Content-MD5": headers["Content-MD5"]})]
         assert {put(url, *misuse) // 100 for misuse in misuses} == {4}
         assert await store.get("signed/value") == b"value"

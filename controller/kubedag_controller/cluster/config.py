@@ -16,6 +16,12 @@ class StoreConfig(Model):
     endpoint: str | None = None
     region: str | None = None
     create_bucket: bool = False
+    authority_file: str | None = None
+    """What the endpoint's certificate is checked against, in place of the public authorities."""
+
+    @property
+    def authority(self) -> str | None:
+        return Path(self.authority_file).read_text() if self.authority_file else None
 
 
 class RetentionConfig(Model):

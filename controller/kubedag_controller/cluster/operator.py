@@ -61,7 +61,11 @@ class Operator:
         self._kube = kube = WatchedKube.in_cluster()
         bucket = config.store
         self._store = WatchedStore(
-            bucket=bucket.bucket, prefix=bucket.prefix, endpoint=bucket.endpoint, region=bucket.region
+            bucket=bucket.bucket,
+            prefix=bucket.prefix,
+            endpoint=bucket.endpoint,
+            region=bucket.region,
+            authority_file=bucket.authority_file,
         )
         self._background = background = Background()
         self._lease = lease = Lease(

@@ -88,13 +88,14 @@ def _layer(options: PodOptions) -> Body:
 
 
 def _contact(config: Config) -> Body:
-    """How a runner reaches the controller."""
+    """How a runner reaches the controller and the bucket."""
     token = {"audience": labels.RUNNER_AUDIENCE, "path": "token", "expirationSeconds": 3600}
+    authorities = {"KUBEDAG_AUTHORITY": config.authority, "KUBEDAG_STORE_AUTHORITY": config.store.authority}
     container = {
         "name": CONTAINER,
         "env": [
             {"name": "KUBEDAG_URL", "value": config.url},
-            *([{"name": "KUBEDAG_AUTHORITY", "value": config.authority}] if config.tls_folder else []),
+            *({"name": name, "value": pem} for name, pem in authorities.items() if pem),
             {"name": "KUBEDAG_TOKEN_FILE", "value": f"{_TOKEN_FOLDER}/token"},
         ],
         "volumeMounts": [{"name": TOKEN_VOLUME, "mountPath": _TOKEN_FOLDER, "readOnly": True}],

@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any, Final, TypeVar
+from urllib.parse import urlsplit
 
 import boto3
 import urllib3
@@ -22,6 +23,7 @@ T = TypeVar("T")
 _CONNECTIONS: Final = 32
 _URL_SECONDS: Final = 900
 _DELETE_BATCH: Final = 1000
+_AWS_DOMAINS: Final = (".amazonaws.com", ".amazonaws.com.cn")
 _ABSENT: Final = ("NoSuchKey", "404")
 _DENIED: Final = ("AccessDenied", "403")
 # boto3 lets urllib3's TLS errors through if they strike within a body.
@@ -30,7 +32,13 @@ _FAULTS: Final = (BotoCoreError, ClientError, urllib3.exceptions.HTTPError)
 
 class S3Store:
     def __init__(
-        self, *, bucket: str, prefix: str = "", endpoint: str | None = None, region: str | None = None
+        self,
+        *,
+        bucket: str,
+        prefix: str = "",
+        endpoint: str | None = None,
+        region: str | None = None,
+        authority_file: str | None = None,
     ) -> None:
         self._bucket = bucket
         self._prefix = f"{prefix.strip('/')}/".lstrip("/")
@@ -46,11 +54,15 @@ class S3Store:
             read_timeout=30,
             retries={"mode": "standard", "total_max_attempts": 2},
         )
-        self._client = boto3.session.Session().client("s3", endpoint_url=endpoint, region_name=region, config=config)
+        self._client = boto3.session.Session().client(
+            "s3", endpoint_url=endpoint, region_name=region, config=config, verify=authority_file
+        )
         self._is_aws = endpoint is None
         self._region = self._client.meta.region_name
         events = self._client.meta.events
-        events.register("before-sign.s3.PutObject", _forbid_copying)
+        # AWS refuses any x-amz header that is not signed, and does not document this one for an upload.
+        if not (urlsplit(self._client.meta.endpoint_url).hostname or "").endswith(_AWS_DOMAINS):
+            events.register("before-sign.s3.PutObject", _forbid_copying)
         events.register("before-call.s3.DeleteObjects", _check_with_md5)
         events.register("after-call.s3.ListObjectsV2", self._note_region)
         events.register("before-sign.s3", self._sign_for_region)

@@ -9,6 +9,9 @@
 {{- else if .Values.store.endpoint }}
 {{- $store = set $store "endpoint" .Values.store.endpoint }}
 {{- end }}
+{{- if .Values.store.certificateAuthority }}
+{{- $store = set $store "authorityFile" "/etc/kubedag/store-ca.crt" }}
+{{- end }}
 {{- $taskDefaults := dict "image" (include "kubedag.image" (list . "runner")) }}
 {{- range $field, $value := .Values.taskDefaults }}
 {{- if $value }}

@@ -8,3 +8,6 @@ metadata:
 data:
   config.yaml: |
     {{- include "kubedag.config" . | nindent 4 }}
+  {{- with .Values.store.certificateAuthority }}
+  store-ca.crt: {{ quote . }}
+  {{- end }}

@@ -19,7 +19,7 @@ spec:
       labels:
         {{- merge (fromYaml $selector) $values.podLabels | toYaml | nindent 8 }}
       annotations:
-        {{- merge (dict "checksum/config" (include "kubedag.config" . | sha256sum)) $values.podAnnotations | toYaml | nindent 8 }}
+        {{- merge (dict "checksum/config" (print (include "kubedag.config" .) .Values.store.certificateAuthority | sha256sum)) $values.podAnnotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "kubedag.name" . }}
       {{- include "kubedag.podFields" $values | nindent 6 }}

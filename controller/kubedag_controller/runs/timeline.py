@@ -13,7 +13,7 @@ from kubedag_controller.engine.table import Table
 from kubedag_controller.store import NotFound
 
 BLOCK: Final = 1000
-MAX_TASKS: Final = 500
+MAX_TASKS: Final = 200
 MAX_BANDS: Final = 100
 MAX_SPANS: Final = 20
 

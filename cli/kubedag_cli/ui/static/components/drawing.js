@@ -90,10 +90,16 @@ function nextBox(key, from, { boxes, arrows }, layout) {
 export function Drawing({ picture, layout, link, start, reveal }) {
   const [near, setNear] = useState(null);
   const arrow = (each, at, isNear) => html`<${Arrow} near=${isNear} arrow=${each} route=${layout.routes[at]} layout=${layout} boxes=${picture.boxes} />`;
-  const [groups, arrows, boxes] = useMemo(() => {
+  const arrows = useMemo(() => {
+    // In a large graph one element draws all that have no text, which is much quicker.
+    const isBare = (at) => layout.large && layout.routes[at].x === undefined;
+    const bare = picture.arrows.map(({ tail, head }, at) => (isBare(at) ? pathOf(layout.boxes[tail], layout.boxes[head], layout.routes[at].via) : ""));
+    return html`<g><g class="arrow"><path d=${bare.join("")} /></g>${picture.arrows.flatMap((each, at) => (isBare(at) ? [] : [arrow(each, at, false)]))}</g>`;
+  }, [layout]);
+  const [groups, boxes] = useMemo(() => {
     const drawn = (open) => picture.boxes.map((box, at) => (box.kind === "open") === open && html`<${Box} key=${box.id} box=${box} at=${at}
       place=${layout.boxes[at]} link=${link(box)} first=${at === start} found=${box.id === picture.found} />`);
-    return [drawn(true), picture.arrows.map((each, at) => arrow(each, at, false)), drawn(false)].map((parts) => html`<g>${parts}</g>`);
+    return [drawn(true), drawn(false)].map((parts) => html`<g>${parts}</g>`);
   }, [picture, layout, link]);
   const boxAt = (event) => Number(event.target.closest("[data-box]")?.dataset.box);
   const focused = (event) => {

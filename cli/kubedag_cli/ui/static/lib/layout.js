@@ -47,8 +47,8 @@ function question({ boxes, arrows }) {
   });
   const large = boxes.length > LARGE;
   const edges = arrows.map((arrow) => {
-    const { width, height } = captionOf(arrow, !large);
-    return { tail: arrow.tail, head: arrow.head, width, height };
+    const { lines, width, height } = captionOf(arrow, !large);
+    return { tail: arrow.tail, head: arrow.head, lines, width, height };
   });
   return JSON.stringify({ nodes, edges, large });
 }

@@ -6,7 +6,7 @@ import { runLink, taskLink } from "../lib/router.js";
 import { Empty, Loaded } from "../components/notices.js";
 import { StateIcon, describeStates, leadingState, stateOf, total } from "../components/state.js";
 
-const TASKS_A_PAGE = 500;
+const TASKS_A_PAGE = 200;
 const PHASES = { waiting: "Waiting", starting: "Pod start", running: "Running" };
 const STEPS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 

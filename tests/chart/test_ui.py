@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.chart.test_chart import HelmError, of_kind, pytestmark, render  # noqa: F401
+from tests.chart.test_chart import HelmError, pytestmark, render
+
+__all__ = ["pytestmark"]
 
 
 def of_ui(**ui):

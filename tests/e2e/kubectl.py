@@ -6,7 +6,7 @@ import subprocess
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -105,23 +105,24 @@ class Kubectl:
         finally:
             self("delete", "pod", name, "--wait=false")
 
-    @contextmanager
-    def forward(self, resource: str, port: int) -> Iterator[str]:
+    def forward(self, resource: str, port: int) -> AbstractContextManager[str]:
         """Yields a loopback URL for a port of a Pod or Service. It lasts as long as that Pod does."""
-        command = [
-            "kubectl",
-            "--namespace",
-            self.namespace,
-            "port-forward",
-            "--address=127.0.0.1",
-            resource,
-            f":{port}",
-        ]
+        return self._listening("port-forward", resource, f":{port}")
+
+    @contextmanager
+    def proxy(self, service: str) -> Iterator[str]:
+        """The same for SERVICE:PORT, through the API server. It outlasts a browser that drops a connection."""
+        with self._listening("proxy", "--port=0") as url:
+            yield f"{url}/api/v1/namespaces/{self.namespace}/services/{service}/proxy/"
+
+    @contextmanager
+    def _listening(self, *arguments: str) -> Iterator[str]:
+        command = ["kubectl", "--namespace", self.namespace, *arguments, "--address=127.0.0.1"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
                 assert process.stdout
                 address = re.search(r"127\.0\.0\.1:\d+", process.stdout.readline())
-                assert address, f"could not forward to {resource}"
+                assert address, f"kubectl {' '.join(arguments)} failed"
                 yield f"http://{address[0]}"
             finally:
                 process.terminate()

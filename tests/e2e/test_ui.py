@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.e2e import dags
 from tests.e2e.dags import ended, python, start
 from tests.e2e.kubectl import eventually
+from tests.e2e.kubectl import run as command
 from tests.ui.browsing import chromium, serving, tab
 
 SQUARE = """
@@ -65,8 +66,11 @@ def test_a_run_is_triggered_watched_looked_into_and_retried(release, kubectl, br
 @pytest.fixture
 def served(release):
     release.upgrade({"ui": {"enabled": True}})
-    with release.system.forward(f"service/{release.name}-ui", 8080) as url:
-        yield f"{url}/"
+    with release.system.proxy(service := f"{release.name}-ui:http") as url:
+        # The API server learns a moment later that the Pod is ready.
+        front = f"/api/v1/namespaces/{release.name}/services/{service}/proxy/"
+        eventually(lambda: command("kubectl", "get", "--raw", front, check=False).returncode == 0)
+        yield url
     release.upgrade({"ui": {"enabled": False}})
 
 

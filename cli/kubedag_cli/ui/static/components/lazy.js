@@ -10,6 +10,7 @@ export function lazy(load, name) {
       if (!View) load().then((module) => settle({ view: (View = module[name]) }), (error) => settle({ error }));
     }, []);
     if (View) return html`<${View} ...${props} />`;
-    return error ? html`<${Problem} error=${error} />` : html`<${Loading} />`;
+    // A browser remembers that a module failed to load, until the page is loaded again.
+    return error ? html`<${Problem} error=${error} retry=${() => location.reload()} />` : html`<${Loading} />`;
   };
 }

@@ -13,11 +13,11 @@ export const Loading = () => html`<div class="loading" role="status" aria-label=
 export const Notice = ({ kind = "info", children }) =>
   html`<div class="notice ${kind}" role=${kind === "error" ? "alert" : "status"}>${children}</div>`;
 
-export const Problem = ({ error }) =>
+export const Problem = ({ error, retry = refreshAll }) =>
   html`<div class="empty" role="alert">
     <h2>${TITLES[error.status] ?? "Something went wrong"}</h2>
     <p>${sentence(error.message)}</p>
-    <button onClick=${refreshAll}>Try again</button>
+    <button onClick=${retry}>Try again</button>
   </div>`;
 
 /** Shows what useApi gave: `<${Loaded} reply=${reply}>${(data) => ...}<//>`. */

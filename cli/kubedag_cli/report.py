@@ -29,6 +29,11 @@ async def decoded(reader: Reader, stored: Stored, decode: Decode) -> Any:
     return await asyncio.to_thread(decode, stored, _ReadOnlyObjects(reader))
 
 
+async def decoded_all(reader: Reader, values: list[Stored], decode: Decode) -> list[Any]:
+    objects = _ReadOnlyObjects(reader)
+    return await asyncio.to_thread(lambda: [decode(stored, objects) for stored in values])
+
+
 def map_index(instance: InstanceView) -> int | list[int] | None:
     index = instance["index"]
     return index[0] if len(index) == 1 else index or None

@@ -206,3 +206,21 @@ def test_a_run_that_was_stopped_is_not_shown_as_running_or_followed_for_ever(gat
     assert json.loads(kubedag("status", name, "--json").stdout)["state"] == "failed"
     done = kubedag("logs", name, "second", "-f", timeout=60)
     assert (done.returncode, "was stopped before the run had ended" in done.stderr) == (1, True)
+
+
+def test_a_table_is_shown_by_its_first_rows(tmp_path):
+    source = """if True:
+        from kubedag import DAG, task
+        with DAG("table"):
+            @task
+            def sales():
+                import pyarrow
+                return pyarrow.table({"n": range(100), "twice": range(0, 200, 2)})
+            sales()
+    """
+    (tmp_path / "table.py").write_text(source)
+    env = os.environ | {"KUBEDAG_HOME": str(tmp_path / "home")}
+    kubedag("run", tmp_path / "table.py", env=env)
+    shown = kubedag("xcom", "table", "sales", "--local", env=env)
+    rows = [line.split() for line in shown.stdout.splitlines()]
+    assert (rows[0], rows[-1], "Table of 100 x 2" in shown.stderr) == (["n", "twice"], ["24", "48"], True)

@@ -8,12 +8,12 @@ from collections.abc import AsyncIterator
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from kubedag.wire import MAX_PREVIEW, Stored
+from kubedag.wire import Stored
 from kubedag.xcom import Unreadable, layout, to_plain
 from kubedag.xcom.files import file_head
 from kubedag.xcom.previews import Preview, preview
+from kubedag_cli.previews import stored_preview
 from kubedag_cli.report import decoded
-from kubedag_controller.resources.shapes import check_shape
 from kubedag_controller.runs.reader import Reader
 
 _BLOCK: Final = 4 * 2**20
@@ -33,15 +33,7 @@ def size_of(stored: Stored) -> int:
 
 async def preview_of(reader: Reader, key: str, stored: Stored) -> Preview:
     """Raises Unreadable."""
-    text: str | bytes | None = stored.get("preview")
-    if size := stored.get("preview_size"):
-        text = await reader.read(stored["object"], stored["size"], min(size, MAX_PREVIEW))
-    if text:
-        try:
-            found: Preview = json.loads(text)
-            check_shape(Preview, found, "preview")
-        except (ValueError, RecursionError) as error:
-            raise Unreadable(f"its preview is damaged: {error}") from None
+    if found := await stored_preview(reader, stored):
         return found
     if size_of(stored) > layout.PREVIEWED_FROM:
         return {"summary": _form(stored)}

@@ -99,3 +99,11 @@ def test_a_bad_image_is_given_less_time_than_a_missing_node():
     node = pod_status.obstacle(pod(conditions=[{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]))
     assert (image.message, node.message) == ("ImagePullBackOff: no such tag", "Unschedulable")
     assert (image.is_broken, node.is_broken) == (True, False)
+
+
+def test_a_runner_is_given_the_private_authority_of_the_bucket(tmp_path):
+    (tmp_path / "ca").write_text("PEM")
+    config = CONFIG.model_copy(update={"store": CONFIG.store.model_copy(update={"authority_file": tmp_path / "ca"})})
+    run = new_run({"id": "a"})
+    (container,) = pod_manifest("pod", run, next(iter(run.engine.table)), config)["spec"]["containers"]
+    assert {"name": "KUBEDAG_STORE_AUTHORITY", "value": "PEM"} in container["env"]

@@ -1,18 +1,20 @@
 """Journals of every format must always open, and no other content may do worse than count as damage.
 
-The files under stored/ are never rewritten.
+The samples under stored/ are never rewritten.
 """
 
 import contextlib
 import gzip
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from kubedag_controller.background import Background
 from kubedag_controller.catalog.catalog import Catalogs
 from kubedag_controller.catalog.retention import expired
+from kubedag_controller.cluster.dagruns import DagRuns
 from kubedag_controller.engine.facts import Ended, Started, Woke
 from kubedag_controller.engine.instance import State
 from kubedag_controller.runs.reader import RunReader
@@ -140,6 +142,29 @@ async def carry_on(run, store):
         engine.apply(Woke(max(now, engine.wake_at or 0)))
     json.dumps([run.info, await RunReader(run, store).instances(0, 100, callbacks=True)])
     Run.replay(through_json(run.snapshot()), [])
+
+
+async def test_a_catalog_learns_of_a_run_that_ended_while_it_could_not_be_read():
+    store, ended = Copy(journal.FORMAT), []
+    await carry_on(run := await Run.load(store, "ns", "busy"), store)
+    store["namespaces/ns/runs/busy/journal/0000000003-0000000000.snapshot.json.gz"] = journal._encode(run.snapshot())
+    bodies = {"busy": "Succeeded", "uid": "Running"}
+    bodies = {uid: {"metadata": {"uid": uid}, "status": {"phase": phase}} for uid, phase in bodies.items()}
+
+    async def find(url):
+        return bodies[url.rpartition("/")[2]]
+
+    async with opened(store) as world:
+        history, before = world.catalog.history, len(world.catalog.assets.after(0, "s3://orders"))
+        row = {"dag": "e", "run_id": "r", "run_type": "manual", "logical_date": DAY_1, "created": 0.0, "prunable": True}
+        kube, conductor = SimpleNamespace(find=find), SimpleNamespace(store=store)
+        runs = DagRuns(SimpleNamespace(kube=kube, conductor=conductor, on_end=lambda *dag: ended.append(dag)), [])
+        for uid in bodies:
+            history.put(uid, row | {"name": uid, "state": "queued"})
+        for uid in [*bodies] * 2:
+            await runs._catch_up(world.catalog, uid)
+        assert ([history.runs[uid]["state"] for uid in bodies], ended) == (["success", "queued"], [("ns", "e")])
+        assert len(world.catalog.assets.after(0, "s3://orders")) > before
 
 
 async def test_any_run_journal_is_damaged_or_can_be_carried_on():

@@ -30,7 +30,7 @@ def timed(flags: list[str], route: str, selector: str, rounds: range) -> Timing:
         raise Failed("this row needs chromium on the PATH")
     with serving(*flags) as link, sync_playwright() as playwright:
         browser: Browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
-        with tab(browser, link) as page:
+        with tab(browser, link, relayed=False) as page:
             replies: list[Response] = []
             page.on("requestfinished", lambda request: replies.append(request.response()))
             cold = _load(page, route, selector)

@@ -2,11 +2,12 @@
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.support import KUBEDAG
 
@@ -43,7 +44,7 @@ def serving(*flags, env=None, program=KUBEDAG):
 
 
 @contextlib.contextmanager
-def tab(browser, link, **options):
+def tab(browser, link, *, relayed=True, **options):
     """A page in a fresh profile. A console error, which includes a CSP violation, fails the test.
 
     A test that expects a refused request takes it out of `page.problems`.
@@ -53,9 +54,18 @@ def tab(browser, link, **options):
     options = {"viewport": {"width": 1360, "height": 800}, "storage_state": storage if key else None} | options
     with browser.new_context(base_url=base, **options) as context:
         context.set_default_timeout(PATIENCE)
+        if relayed:
+            context.route(re.compile("^http:"), _relay)
         page = context.new_page()
         page.problems = problems = []
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error.stack))
         yield page
+        context.unroute_all(behavior="ignoreErrors")
         assert not problems
+
+
+def _relay(route):
+    """Chromium drops its connections whenever a Pod's or a build's interface appears, so Playwright makes them."""
+    with contextlib.suppress(Error):  # The page has left.
+        route.fulfill(response=route.fetch(max_redirects=0, timeout=PATIENCE))

@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,6 +31,26 @@ def test_the_graph(page, run):
     expect(graph.locator("> g")).not_to_have_attribute("transform", before)
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("/tasks/decide"))
+
+
+def test_a_large_graph_nests_its_groups_and_has_text_wherever_the_view_goes(page, run):
+    page.goto(f"#/local/runs/{run('tables.py')}/graph?groups=open")
+    graph = page.get_by_role("group", name="Graph")
+    expect(graph.get_by_label("start:")).to_have_text(re.compile("start$"))
+    expect(graph.locator(".arrow text")).to_have_text(["last"])
+    far = graph.get_by_label("table_31.checks.step__1:")
+    expect(far.locator("text")).to_have_count(0)
+    page.get_by_label("Find a task").fill("31.checks.step__1")
+    page.keyboard.press("Enter")
+    expect(far).to_be_focused()
+    page.set_viewport_size({"width": 420, "height": 800})
+    expect(far.locator(".name")).to_be_in_viewport()
+
+    frames = [graph.get_by_label(name, exact=True).locator("..") for name in ("table_31", "table_31.checks")]
+    boxes = [each.bounding_box() for each in (*frames, far)]
+    for outer, inner in pairwise(boxes):
+        for at, size in (("x", "width"), ("y", "height")):
+            assert outer[at] < inner[at] < inner[at] + inner[size] < outer[at] + outer[size]
 
 
 def test_the_timeline_and_docs(page, run):

@@ -1,4 +1,4 @@
-import { html, render, useEffect, useState } from "./vendor/preact.js";
+import { html, render, useLayoutEffect, useState } from "./vendor/preact.js";
 import { refreshAll, useApi, whenRefused } from "./lib/api.js";
 import { takeKey } from "./lib/key.js";
 import { useRoute } from "./lib/router.js";
@@ -11,7 +11,7 @@ import { Shell } from "./views/shell.js";
 function App() {
   const { parts, query } = useRoute();
   const [refusal, setRefusal] = useState();
-  useEffect(() => whenRefused(setRefusal), []);
+  useLayoutEffect(() => whenRefused(setRefusal), []);
   const { data: session, error } = useApi(["session"], {}, { version: refusal });
   const [namespace = session?.namespace, ...rest] = parts;
   let content = html`<${Loading} />`;

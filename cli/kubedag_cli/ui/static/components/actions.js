@@ -13,6 +13,14 @@ import { Trigger } from "./trigger.js";
 export const useObjections = (namespace, dag) =>
   useApi(useSession().local ? null : [namespace, "rights"], { dag }).data ?? {};
 
+const NOT_DEPLOYED = "This DAG is not deployed. Start it with kubedag run --cluster, or deploy it.";
+
+/** Whether a run's DAG is known to be missing from the cluster, as that of a trial run may be. */
+function useUndeployed(namespace, run) {
+  const { data, error } = useApi(useSession().local ? null : [namespace, "board", "dag"], { dag: run.dag_name });
+  return data ? !data.deployed : error?.status === 404;
+}
+
 /** It is never `disabled`, so that keyboards and touch screens can also get at the reason. */
 function Action({ title, hotkey, objection, dialog, ...rest }) {
   const [open, setOpen] = useState(false);
@@ -25,7 +33,7 @@ function Action({ title, hotkey, objection, dialog, ...rest }) {
 export function TriggerButton({ namespace, dag, objections, ...rest }) {
   const title = useSession().local ? "Run" : "Trigger";
   const dialog = (close) => html`<${Trigger} namespace=${namespace} dag=${dag.name} title="${title} ${dag.id}" onClose=${close} />`;
-  const absent = !useSession().local && !dag.deployed && "This DAG is not deployed.";
+  const absent = !useSession().local && !dag.deployed && NOT_DEPLOYED;
   return html`<${Action} title=${title} objection=${objections.trigger ?? (absent || null)} dialog=${dialog} ...${rest} />`;
 }
 
@@ -54,7 +62,8 @@ export function PauseSwitch({ namespace, dag, objections }) {
 /** Asks before it creates a DAGAction of this kind. */
 function Change({ namespace, run, kind, fields, onClose, children, ...rest }) {
   const [latest, setLatest] = useState(false);
-  const canUpgrade = ["retry", "clear"].includes(kind) && !run.live && run.started;
+  const undeployed = useUndeployed(namespace, run);
+  const canUpgrade = ["retry", "clear"].includes(kind) && !run.live && run.started && !undeployed;
   async function submit() {
     const reply = await post([namespace, "runs", run.run, kind], { ...fields, ...(canUpgrade && { latest }) });
     onClose();
@@ -81,7 +90,8 @@ export function RunActions({ namespace, run }) {
   const button = changer(namespace, run, objections.change);
   const again = (close) =>
     html`<${Trigger} namespace=${namespace} dag=${run.dag_name} run=${run} title="A new run of ${run.dag}" onClose=${close} />`;
-  const fresh = html`<${Action} key="new" title="New run" hotkey="t" objection=${objections.trigger} dialog=${again} />`;
+  const absent = useUndeployed(namespace, run) ? NOT_DEPLOYED : null;
+  const fresh = html`<${Action} key="new" title="New run" hotkey="t" objection=${objections.trigger ?? absent} dialog=${again} />`;
   if (local) return fresh;
   return [
     (run.state === "failed" || run.failures.length > 0) && button({

@@ -25,7 +25,19 @@ function Shares({ states, width, y }) {
   });
 }
 
-function Box({ box, at, place: { x, y, width, height }, link, first, found }) {
+function Face({ box, width, height }) {
+  const hasStates = total(box.states) > 0;
+  const notes = box.kind === "closed" ? [`▸ ${box.note}`] : [tally(box), box.note];
+  const detail = [...notes, box.hidden && `${count(box.hidden)} more`].filter(Boolean).join(" · ");
+  const left = hasStates ? 33 : 14;
+  return html`
+    ${hasStates && html`<${StateIcon} state=${leadingState(box.states)} x="10" y=${detail ? 8 : 9} aria-hidden="true" />`}
+    <text class="name" x=${left} y=${detail ? 20.5 : 21.5}>${nameOf(box)}</text>
+    ${detail && html`<text class="detail" x=${left} y="36">${detail}</text>`}
+    ${detail && Object.keys(box.states).length > 1 && html`<${Shares} states=${box.states} width=${width} y=${height - 6} />`}`;
+}
+
+function Box({ box, at, place: { x, y, width, height }, link, first, found, bare }) {
   const hasStates = total(box.states) > 0;
   const label = [box.id, describeStates(box.states)].filter(Boolean).join(": ");
   const common = { href: link, "data-box": at, tabindex: first ? 0 : -1, "aria-label": label };
@@ -39,17 +51,12 @@ function Box({ box, at, place: { x, y, width, height }, link, first, found }) {
   }
   const state = leadingState(box.states);
   const closed = box.kind === "closed";
-  const detail = [closed ? `▸ ${box.note}` : tally(box), !closed && box.note, box.hidden && `${count(box.hidden)} more`].filter(Boolean).join(" · ");
-  const left = hasStates ? 33 : 14;
-  return html`<a ...${common} class="box ${box.kind} ${hasStates ? `state-${state}` : ""} ${found ? "found" : ""}"
-    transform="translate(${x} ${y})" aria-expanded=${closed ? "false" : null}>
+  const classes = ["box", box.kind, hasStates && `state-${state}`, found && "found"].filter(Boolean).join(" ");
+  return html`<a ...${common} class=${classes} transform="translate(${x} ${y})" aria-expanded=${closed ? "false" : null}>
     <title>${label}</title>
     ${box.mapped && html`<rect class="body" x="4" y="-4" width=${width} height=${height} rx="7" />`}
     <rect class="body" width=${width} height=${height} rx="7" />
-    ${hasStates && html`<${StateIcon} state=${state} x="10" y=${detail ? 8 : 9} aria-hidden="true" />`}
-    <text class="name" x=${left} y=${detail ? 20.5 : 21.5}>${nameOf(box)}</text>
-    ${detail && html`<text class="detail" x=${left} y="36">${detail}</text>`}
-    ${detail && Object.keys(box.states).length > 1 && html`<${Shares} states=${box.states} width=${width} y=${height - 6} />`}
+    ${!bare && html`<${Face} box=${box} width=${width} height=${height} />`}
   </a>`;
 }
 
@@ -64,7 +71,7 @@ function pathOf(tail, head, via) {
 
 function Arrow({ arrow, route, layout, boxes, near }) {
   const [tail, head] = [layout.boxes[arrow.tail], layout.boxes[arrow.head]];
-  const { lines, width, height } = near || route.x !== undefined ? captionOf(arrow, near || !layout.large) : {};
+  const { lines, width, height } = near || layout.large || route.x !== undefined ? captionOf(arrow, near || !layout.large) : {};
   const { x = (tail.x + tail.width + head.x) / 2, y = (tail.y + head.y) / 2 + (tail.height + head.height) / 4 } = route;
   const about = [`${boxes[arrow.tail].id} → ${boxes[arrow.head].id}`, arrow.label, ...arrow.values.map(flow)];
   return html`<g class="arrow ${arrow.values.length ? "carries" : ""}">
@@ -86,21 +93,32 @@ function nextBox(key, from, { boxes, arrows }, layout) {
   return (joined.length ? joined : beyond).sort((a, b) => distance(a) - distance(b))[0];
 }
 
-/** `start` is the box that the Tab key reaches. */
-export function Drawing({ picture, layout, link, start, reveal }) {
+const touches = (area, { x, y, width, height }) => area && x < area.right && x + width > area.left && y < area.bottom && y + height > area.top;
+
+/** `start` is the box that the Tab key reaches. Text is slow to draw, so a large graph has it only in the `legible` area. */
+export function Drawing({ picture, layout, link, start, reveal, legible }) {
   const [near, setNear] = useState(null);
   const arrow = (each, at, isNear) => html`<${Arrow} near=${isNear} arrow=${each} route=${layout.routes[at]} layout=${layout} boxes=${picture.boxes} />`;
   const arrows = useMemo(() => {
     // In a large graph one element draws all that have no text, which is much quicker.
-    const isBare = (at) => layout.large && layout.routes[at].x === undefined;
+    const isBare = (at) => layout.large && !picture.arrows[at].label;
     const bare = picture.arrows.map(({ tail, head }, at) => (isBare(at) ? pathOf(layout.boxes[tail], layout.boxes[head], layout.routes[at].via) : ""));
     return html`<g><g class="arrow"><path d=${bare.join("")} /></g>${picture.arrows.flatMap((each, at) => (isBare(at) ? [] : [arrow(each, at, false)]))}</g>`;
   }, [layout]);
-  const [groups, boxes] = useMemo(() => {
-    const drawn = (open) => picture.boxes.map((box, at) => (box.kind === "open") === open && html`<${Box} key=${box.id} box=${box} at=${at}
-      place=${layout.boxes[at]} link=${link(box)} first=${at === start} found=${box.id === picture.found} />`);
-    return [drawn(true), drawn(false)].map((parts) => html`<g>${parts}</g>`);
+  const draw = useMemo(() => {
+    // An element that is given again is not rendered again.
+    const drawn = new Map();
+    return (at, bare) => {
+      const [box, key] = [picture.boxes[at], `${at} ${bare}`];
+      const props = { box, at, bare, place: layout.boxes[at], first: at === start, found: box.id === picture.found };
+      if (!drawn.has(key)) drawn.set(key, html`<${Box} key=${box.id} link=${link(box)} ...${props} />`);
+      return drawn.get(key);
+    };
   }, [picture, layout, link]);
+  const [groups, boxes] = useMemo(() => {
+    const { open = [], other = [] } = Object.groupBy(picture.boxes.keys(), (at) => (picture.boxes[at].kind === "open" ? "open" : "other"));
+    return [open, other].map((part) => html`<g>${part.map((at) => draw(at, layout.large && !touches(legible, layout.boxes[at])))}</g>`);
+  }, [draw, legible]);
   const boxAt = (event) => Number(event.target.closest("[data-box]")?.dataset.box);
   const focused = (event) => {
     setNear(boxAt(event));

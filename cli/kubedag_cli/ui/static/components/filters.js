@@ -4,23 +4,24 @@ import { count } from "../lib/format.js";
 import { useKeys } from "../lib/keys.js";
 import { setQuery } from "../lib/router.js";
 import { focusRow } from "../lib/rows.js";
+import { STATES } from "./state.js";
 
-/** Sets `search` once typing pauses, and goes back to the first page. */
-export function Search({ label, value = "" }) {
+/** Sets the query's `name` once typing pauses, and goes back to the first page. */
+export function Search({ label, name = "search", value = "", onEnter = () => focusRow(1) }) {
   const input = useRef();
   const [typed, setTyped] = useState(null);
   useKeys({ "/": [label, () => input.current.select()] });
   useEffect(() => {
     if (typed === null) return;
     if (typed === value) return setTyped(null);
-    const timer = setTimeout(() => setQuery({ search: typed, offset: null }), 120);
+    const timer = setTimeout(() => setQuery({ [name]: typed, offset: null }), 120);
     return () => clearTimeout(timer);
   }, [typed, value]);
   function leave(event) {
     if (event.key === "Escape" && !event.target.value) event.target.blur();
     if (event.key !== "ArrowDown" && event.key !== "Enter") return;
     event.preventDefault();
-    focusRow(1);
+    onEnter();
   }
   return html`<input ref=${input} class="search" type="search" placeholder=${label} aria-label=${label}
     value=${typed ?? value} onInput=${(event) => setTyped(event.target.value)} onKeyDown=${leave} />`;
@@ -36,3 +37,10 @@ export const Choice = ({ name, value = "", options }) =>
       </button>`,
     )}
   </div>`;
+
+/** Offers the states that occur in counts such as `{success: 3, failed: 1}`, and the chosen one. */
+export function StateChoice({ states, value, all }) {
+  const offered = Object.keys(STATES).filter((state) => states[state] || state === value);
+  const options = [["", "All", all], ...offered.map((state) => [state, STATES[state].label, states[state] ?? 0])];
+  return html`<${Choice} name="state" value=${value} options=${options} />`;
+}

@@ -6,7 +6,7 @@ import { go } from "../lib/router.js";
 /** `crumbs` are `[title, link]` pairs. `badge` follows the title, and the children stand at the right. */
 export const PageHead = ({ crumbs = [], title, badge, children }) =>
   html`<header class="page-head">
-    <nav class="crumbs" aria-label="Breadcrumb">${crumbs.map(([text, link]) => html`<a href=${link}>${text}</a>`)}</nav>
+    <nav class="crumbs" aria-label="Breadcrumb">${crumbs.map(([text, link]) => html`<a class="clipped" href=${link} title=${text}>${text}</a>`)}</nav>
     <h1>${title}</h1>
     ${badge}
     <div class="toolbar end">${children}</div>

@@ -1,5 +1,5 @@
 // Requests to the server. A path is a list of segments below api/, such as [namespace, "runs", run].
-import { useEffect, useRef, useState } from "../vendor/preact.js";
+import { useLayoutEffect, useRef, useState } from "../vendor/preact.js";
 import { storedKey } from "./key.js";
 import { joined, search } from "./router.js";
 
@@ -59,7 +59,8 @@ export function useApi(path, query, { every = 0, version, keep = false } = {}) {
   const pace = useRef();
   pace.current = every;
 
-  useEffect(() => {
+  // A plain effect would wait for the next frame, at each level of a page.
+  useLayoutEffect(() => {
     if (!url) return;
     let timer, asking, last, lastText;
     async function ask() {

@@ -1,5 +1,5 @@
 // Where the boxes and arrows of a picture go. States are no part of the question, so they cause no new layout.
-import { useEffect, useMemo, useState } from "../vendor/preact.js";
+import { useLayoutEffect, useMemo, useState } from "../vendor/preact.js";
 
 export const LINE = 14;
 const MAX_NAME = 40;
@@ -57,7 +57,7 @@ function question({ boxes, arrows }) {
 export function useLayout(picture) {
   const asked = useMemo(() => question(picture), [picture]);
   const [state, setState] = useState({});
-  useEffect(() => {
+  useLayoutEffect(() => {
     const worker = idle ?? newWorker();
     let done = false;
     idle = null;

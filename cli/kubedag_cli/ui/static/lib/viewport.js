@@ -2,9 +2,16 @@
 
 const MARGIN = 32;
 const DRAG = 4;
+const FAR = 0.3;
 
-export function viewport(svg, content, signal) {
+const holds = (outer, inner) =>
+  outer.left <= inner.left && outer.right >= inner.right && outer.top <= inner.top && outer.bottom >= inner.bottom;
+
+/** `onLegible` gets an area of the content that holds all that can be read, and another whenever the view leaves it. */
+export function viewport(svg, content, signal, onLegible) {
   let [x, y, scale] = [0, 0, 1];
+  let frame = svg.getBoundingClientRect();
+  let legible;
   const pointers = new Map();
   let travelled = 0;
   const on = (name, listener, options) => svg.addEventListener(name, listener, { signal, ...options });
@@ -12,11 +19,28 @@ export function viewport(svg, content, signal) {
   function place(left, top, size = scale) {
     [x, y, scale] = [left, top, size];
     content.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
-    svg.classList.toggle("far", scale < 0.3);
+    svg.classList.toggle("far", scale < FAR);
+    if (scale >= FAR && !(legible && holds(legible, inView(0)))) onLegible((legible = inView(200)));
   }
 
+  const inView = (more) => ({
+    left: (-more - x) / scale,
+    right: (frame.width + more - x) / scale,
+    top: (-more - y) / scale,
+    bottom: (frame.height + more - y) / scale,
+  });
+
+  // What was in the middle stays there.
+  const resizes = new ResizeObserver(() => {
+    const old = frame;
+    frame = svg.getBoundingClientRect();
+    if (frame.width !== old.width || frame.height !== old.height) place(x + (frame.width - old.width) / 2, y + (frame.height - old.height) / 2);
+  });
+  resizes.observe(svg);
+  signal.addEventListener("abort", () => resizes.disconnect());
+
   function zoom(factor, at) {
-    const frame = svg.getBoundingClientRect();
+    frame = svg.getBoundingClientRect();
     const [left, top] = at ? [at.clientX - frame.left, at.clientY - frame.top] : [frame.width / 2, frame.height / 2];
     const size = Math.min(2.5, Math.max(Math.min(scale, 0.02), scale * factor));
     place(left - ((left - x) * size) / scale, top - ((top - y) * size) / scale, size);
@@ -24,7 +48,7 @@ export function viewport(svg, content, signal) {
 
   /** If all of it would be smaller than `least`, the part around `box` is shown. */
   function fit({ width, height }, least = 0, box = undefined) {
-    const frame = svg.getBoundingClientRect();
+    frame = svg.getBoundingClientRect();
     const size = Math.max(least, Math.min(1.1, (frame.width - 2 * MARGIN) / width, (frame.height - 2 * MARGIN) / height));
     const offset = (room, whole, centre) =>
       whole * size <= room - MARGIN
@@ -35,7 +59,7 @@ export function viewport(svg, content, signal) {
   }
 
   function reveal(box) {
-    const frame = svg.getBoundingClientRect();
+    frame = svg.getBoundingClientRect();
     const within = (at, room, from, span) => Math.max(MARGIN - from * scale, Math.min(at, room - MARGIN - (from + span) * scale));
     place(within(x, frame.width, box.x, box.width), within(y, frame.height, box.y, box.height));
   }

@@ -2,7 +2,7 @@
 import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
 import { count, sentence } from "../lib/format.js";
-import { dagLink, href, useTitle } from "../lib/router.js";
+import { dagLink, href, runLink, useTitle } from "../lib/router.js";
 import { useSession } from "../lib/session.js";
 import { PauseSwitch, TriggerButton, useObjections } from "../components/actions.js";
 import { lazy } from "../components/lazy.js";
@@ -11,7 +11,7 @@ import { Facts, PageHead, Tabs } from "../components/page.js";
 import { FailureLink } from "../components/runs.js";
 import { NextRun } from "./dags.js";
 
-// Each view gets `{namespace, dag, query}`. `dag.name` is the name in links.
+// Each view gets `{namespace, dag, query, standIn}`. `dag.name` is the name in links.
 const TABS = [
   { id: "", title: "Runs", view: lazy(() => import("./grid.js"), "Grid") },
   { id: "graph", title: "Graph", view: lazy(() => import("./graph.js"), "Graph") },
@@ -24,6 +24,16 @@ export function DagPage({ namespace, name, tab, query }) {
   const { local } = useSession();
   const objections = useObjections(namespace, name);
   const View = TABS.find((each) => each.id === tab)?.view;
+  View?.load();
+  function content(dag) {
+    if (!View) return html`<${Empty} title="Not found">A DAG has no such view.<//>`;
+    const props = { namespace, dag, query };
+    if (!tab || local || dag.deployed) return html`<${View} ...${props} />`;
+    const standIn = dag.runs.find((run) => run.started)?.name;
+    if (!standIn) return html`<${Empty} title="Not deployed">None of its recent runs has started.<//>`;
+    return html`<${Notice}>This DAG is not deployed. This is from its latest run, <a href=${runLink(namespace, standIn, tab)}>${standIn}</a>.<//>
+      <${View} key=${standIn} ...${props} standIn=${standIn} />`;
+  }
   return html`<${Loaded} reply=${useApi([namespace, "board", "dag"], { dag: name }, { every: 3000 })}>${(dag) => html`
     <${PageHead} crumbs=${[["DAGs", href([namespace])]]} title=${dag.id}
       badge=${html`<span class="toolbar">${dag.tags.map((tag) => html`<a class="tag" href=${href([namespace], { tag })}>${tag}</a>`)}</span>`}>
@@ -40,6 +50,6 @@ export function DagPage({ namespace, name, tab, query }) {
     ${dag.problem && html`<${Notice} kind="warning">${sentence(dag.problem)}<//>`}
     <${Tabs} current=${tab} tabs=${TABS.map((each) => ({ ...each, href: dagLink(namespace, name, each.id) }))} />
     ${dag.failed && !tab && html`<${Notice} kind="error"><${FailureLink} namespace=${namespace} run=${dag.failed} /><//>`}
-    ${View ? html`<${View} namespace=${namespace} dag=${dag} query=${query} />` : html`<${Empty} title="Not found">A DAG has no such view.<//>`}
+    ${content(dag)}
   `}<//>`;
 }

@@ -30,9 +30,9 @@ export function Dags({ namespace, query }) {
     },
     { title: "DAG", class: "dag-name", cell: (dag) => html`<${Name} namespace=${namespace} dag=${dag} />` },
     { title: "Schedule", class: "dag-schedule", cell: (dag) => (dag.schedule ? html`<code class="clipped" title=${dag.schedule}>${dag.schedule}</code>` : NONE) },
-    !local && { title: "Next run", class: "fit", cell: (dag) => html`<${NextRun} dag=${dag} />` },
+    !local && { title: "Next run", class: "fit dag-time", cell: (dag) => html`<${NextRun} dag=${dag} />` },
     { title: "Recent runs", class: "fit number", cell: (dag) => (dag.runs.length ? html`<${RunStrip} namespace=${namespace} runs=${dag.runs} />` : NONE) },
-    { title: "Last run", class: "fit", cell: ({ runs: [last] }) => (last ? html`<${Ago} at=${last.started ?? last.created} />` : NONE) },
+    { title: "Last run", class: "fit dag-time", cell: ({ runs: [last] }) => (last ? html`<${Ago} at=${last.started ?? last.created} />` : NONE) },
     { title: "Needs attention", class: "wide", cell: (dag) => html`<${Attention} namespace=${namespace} dag=${dag} />` },
     { title: html`<span class="unseen">Actions</span>`, class: "fit snug", cell: (dag) => html`<${TriggerButton} ...${shared} dag=${dag} class="quiet" />` },
   ].filter(Boolean);

@@ -2,6 +2,7 @@
 import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
 import { count } from "../lib/format.js";
+import { offsetOf } from "../lib/router.js";
 import { subjectOf } from "../lib/subject.js";
 import { Empty, Loaded } from "../components/notices.js";
 
@@ -20,7 +21,7 @@ function element(node) {
 export function Docs(props) {
   const { path, link } = subjectOf(props);
   const { task } = props.query;
-  const offset = Number(props.query.offset ?? 0);
+  const offset = offsetOf(props.query);
   return html`<${Loaded} reply=${useApi([...path, "docs"], { task, offset })}>${({ docs, total }) => html`<div class="docs">
     ${(task || offset > 0) && html`<a href=${link("docs")}>All docs</a>`}
     ${!total && html`<${Empty} title=${task ? `${task} has no docs` : "No docs"}>They come from docstrings and doc_md, or from doc in YAML.<//>`}

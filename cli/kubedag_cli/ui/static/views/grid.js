@@ -1,7 +1,7 @@
 // A DAG's runs by its tasks, with the newest run at the right.
 import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
-import { count, duration, utc } from "../lib/format.js";
+import { count, duration, plural, utc } from "../lib/format.js";
 import { offsetOf, runLink, setQuery, taskLink, withQuery } from "../lib/router.js";
 import { Choice, Search } from "../components/filters.js";
 import { Empty, Loaded } from "../components/notices.js";
@@ -19,7 +19,7 @@ export function Grid({ namespace, dag, query }) {
         <${Search} label="Search tasks" value=${query.search} />
         <${Choice} name="show" value=${query.show} options=${[["", "All tasks"], ["failed", "With failures"]]} />
         <nav class="pager end" aria-label="Runs">
-          <span class="muted">${count(runs.length)} of ${count(total.runs)} runs</span>
+          <span class="muted">${runs.length < total.runs && `${count(runs.length)} of `}${plural(total.runs, "run")}</span>
           ${(older > 0 || total.runs > size.runs) && html`
             <${Step} link=${older + size.runs < total.runs && withQuery({ older: older + size.runs })}>Older<//>
             <${Step} link=${older > 0 && withQuery({ older: Math.max(0, older - size.runs) || null })}>Newer<//>`}

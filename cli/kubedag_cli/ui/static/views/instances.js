@@ -1,9 +1,9 @@
 // The instances of a mapped task, a page at a time.
 import { html } from "../vendor/preact.js";
-import { taskLink } from "../lib/router.js";
-import { Choice, Search } from "../components/filters.js";
+import { offsetOf, taskLink } from "../lib/router.js";
+import { Search, StateChoice } from "../components/filters.js";
 import { Empty } from "../components/notices.js";
-import { STATES, StateBadge, total } from "../components/state.js";
+import { StateBadge, total } from "../components/state.js";
 import { Pager, Table } from "../components/table.js";
 import { Duration, Time } from "../components/time.js";
 
@@ -14,22 +14,21 @@ export function Instances({ namespace, run, task, page, query }) {
   const place = (row) => [...row.index, ...Array(page.depth - row.index.length).fill("*")].join(", ");
   const has = (field) => page.rows.some((row) => row[field]);
   const columns = [
-    { title: "Index", class: "fit", cell: (row) => html`<a class="mono" href=${link(row)}>${place(row)}</a>` },
+    { title: "Index", class: "fit", cell: (row) => html`<a class="name mono" href=${link(row)}>${place(row)}</a>` },
     has("label") && { title: "Label", class: "label", cell: (row) => html`<span class="clipped" title=${row.label}>${row.label}</span>` },
     { title: "State", class: "fit", cell: (row) => html`<${StateBadge} state=${row.state} />` },
     { title: "Tries", class: "fit number", cell: (row) => row.tries || "" },
-    { title: "Started", class: "fit", cell: (row) => row.started && html`<${Time} at=${row.started} />` },
+    { title: "Started", class: "fit task-started", cell: (row) => row.started && html`<${Time} at=${row.started} />` },
     { title: "Duration", class: "fit number", cell: (row) => row.started && html`<${Duration} from=${row.started} to=${row.ended} />` },
-    { title: has("error") ? "Error" : "", class: "wide", cell: (row) => html`<span class="clipped" title=${row.error}>${row.error}</span>` },
+    { title: has("error") ? "Error" : "", class: "wide", cell: (row) => html`<span class="muted clipped" title=${row.error}>${row.error}</span>` },
   ].filter(Boolean);
-  const offered = Object.keys(STATES).filter((state) => page.states[state] || state === query.state);
   return html`
     <div class="toolbar">
       <${Search} label="Label or index" value=${query.search} />
-      <${Choice} name="state" value=${query.state} options=${[["", "All", total(page.states)], ...offered.map((state) => [state, STATES[state].label, page.states[state] ?? 0])]} />
-      <div class="end"><${Pager} offset=${Number(query.offset ?? 0)} size=${PAGE} total=${page.total} /></div>
+      <${StateChoice} states=${page.states} value=${query.state} all=${total(page.states)} />
+      <div class="end"><${Pager} offset=${offsetOf(query)} size=${PAGE} total=${page.total} /></div>
     </div>
     ${page.rows.length
       ? html`<${Table} label="Instances" columns=${columns} rows=${page.rows} rowKey=${place} link=${link} />`
-      : html`<${Empty} title="No such instances">None matches this index, state, search and page.<//>`}`;
+      : html`<${Empty} title="No instance matches" />`}`;
 }

@@ -3,10 +3,10 @@ import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
 import { count, sentence, waits } from "../lib/format.js";
 import { offsetOf, taskLink } from "../lib/router.js";
-import { Choice, Search } from "../components/filters.js";
+import { Search, StateChoice } from "../components/filters.js";
 import { Empty, Loaded, Notice } from "../components/notices.js";
 import { FailureLink } from "../components/runs.js";
-import { STATES, StateBadge, StateBar, leadingState, total } from "../components/state.js";
+import { StateBadge, StateBar, leadingState, total } from "../components/state.js";
 import { Pager, Table } from "../components/table.js";
 import { Duration, Time } from "../components/time.js";
 
@@ -17,8 +17,6 @@ export function Overview({ namespace, run, query }) {
   const offset = offsetOf(query);
   const pace = { every: run.live ? 1000 : 0, version: run.ended, keep: true };
   const reply = useApi([namespace, "runs", run.run, "task-list"], { search, state, offset }, pace);
-  const states = reply.data?.states ?? {};
-  const present = Object.keys(STATES).filter((each) => states[each] || each === state);
   const link = (task) => taskLink(namespace, run.run, task.id);
   const columns = [
     { title: "Task", class: "task-name", cell: (task) => html`<a class="name clipped" href=${link(task)} title=${task.id}>${task.id}</a>` },
@@ -40,7 +38,7 @@ export function Overview({ namespace, run, query }) {
   return html`<${Trouble} namespace=${namespace} run=${run} />
     <div class="toolbar">
       <${Search} label="Search tasks" value=${search} />
-      <${Choice} name="state" value=${state} options=${[["", "All"], ...present.map((each) => [each, STATES[each].label, states[each] ?? 0])]} />
+      <${StateChoice} states=${reply.data?.states ?? {}} value=${state} />
     </div>
     <${Loaded} reply=${reply}>${({ tasks, total, size }) => html`
       ${tasks.length

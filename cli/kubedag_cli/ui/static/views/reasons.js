@@ -56,7 +56,7 @@ export function Reasons({ namespace, run, instance }) {
   const byRule = instance.state === "skipped" ? text === BY_RULE : upstream.length > 0;
   const link = (each) => taskLink(namespace, run.run, each.task, { index: each.index, state: total(each.states) > 1 && each.states.failed ? "failed" : null });
   const columns = [
-    { title: "Upstream task", class: "fit", cell: (each) => html`<a href=${link(each)}>${each.task}</a>` },
+    { title: "Upstream task", class: "fit", cell: (each) => html`<a class="name" href=${link(each)}>${each.task}</a>` },
     { title: "State", class: "fit", cell: (each) => html`<${StateBadge} state=${leadingState(each.states)} />` },
     { title: "", class: "muted", cell: (each) => (each.rules_out ? "Did not choose this task" : total(each.states) > 1 && describeStates(each.states)) },
   ];

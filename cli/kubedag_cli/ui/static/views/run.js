@@ -28,6 +28,7 @@ export const dagCrumbs = (namespace, run) => [["DAGs", href([namespace])], [run.
 export function RunPage({ namespace, name, tab, query }) {
   useTitle(name);
   const View = TABS.find((each) => each.id === tab)?.view;
+  View?.load();
   const content = (run) => {
     if (!View) return html`<${Empty} title="Not found">A run has no such view.<//>`;
     if (!run.started) return html`<${Empty} title=${run.live ? "Not started yet" : "It never started"}>${run.message}<//>`;

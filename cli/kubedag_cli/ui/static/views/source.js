@@ -1,7 +1,7 @@
 // A DAG's files. `?file=F&line=N` links to a line, and F may be a path from a traceback.
 import { html, useLayoutEffect, useMemo, useRef, useState } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
-import { count } from "../lib/format.js";
+import { count, plural } from "../lib/format.js";
 import { subjectOf } from "../lib/subject.js";
 import { Loaded, Notice } from "../components/notices.js";
 
@@ -16,9 +16,9 @@ export function Source(props) {
   const files = useApi([...path, "files"]);
   const { data } = reply;
   useLayoutEffect(() => data && setPage({ file, line: asked, first: data.first, end: data.first + data.lines.length }), [data]);
-  return html`<div class="source">
-    <nav aria-label="Files">
-      ${files.data?.names.map((name) => html`<a href=${link("source", { file: name })} title=${name} class="clipped" aria-current=${name === data?.file ? "page" : null}>${name}</a>`)}
+  return html`<div class="source with-list">
+    <nav class="side-list" aria-label="Files">
+      ${files.data?.names.map((name) => html`<a href=${link("source", { file: name })} title=${name} class="mono clipped" aria-current=${name === data?.file ? "page" : null}>${name}</a>`)}
       ${files.data?.total > files.data?.names.length && html`<span class="muted">and ${count(files.data.total - files.data.names.length)} more</span>`}
       ${files.error && !reply.error && html`<span class="muted">${files.error.message}</span>`}
     </nav>
@@ -45,7 +45,7 @@ function Listing({ data: { file, note, first, total, lines }, line, link }) {
     <div class="card">
       <header class="toolbar">
         <b class="mono">${file}</b>
-        <span class="muted end">${lines.length < total ? `Lines ${count(first)} to ${count(end - 1)} of ${count(total)}` : `${count(total)} lines`}</span>
+        <span class="muted end">${lines.length < total ? `Lines ${count(first)} to ${count(end - 1)} of ${count(total)}` : plural(total, "line")}</span>
         ${first > 1 && html`<a href=${link(first - 1)}>Earlier</a>`}
         ${end <= total && html`<a href=${link(end)}>Later</a>`}
       </header>

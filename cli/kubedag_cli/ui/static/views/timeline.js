@@ -2,9 +2,10 @@
 import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
 import { count, duration, utc } from "../lib/format.js";
-import { runLink, taskLink } from "../lib/router.js";
+import { offsetOf, runLink, taskLink } from "../lib/router.js";
 import { Empty, Loaded } from "../components/notices.js";
 import { StateIcon, describeStates, leadingState, stateOf, total } from "../components/state.js";
+import { Pager } from "../components/table.js";
 
 const TASKS_A_PAGE = 200;
 const PHASES = { waiting: "Waiting", starting: "Pod start", running: "Running" };
@@ -48,9 +49,9 @@ function Lane({ lane, scope, links, ...rest }) {
   const name = scope.task ? `[${index}]${size > 1 ? ` to [${lane.last_index}]` : ""}` : task;
   const link = size === 1 ? links.instance(task, index) : links.scope(scope.task ? { task, offset: lane.first || null, size } : { task });
   const time = (phase) => band[phase][0] > 0 && (size > 1 ? `⌀ ${duration(band[phase][1] / band[phase][0])}` : duration(band[phase][1]));
-  return html`<tr>
+  return html`<tr data-row>
     <th scope="row"><span title=${describeStates(band.states)}>
-      <${StateIcon} state=${leadingState(band.states)} /><a class="clipped" href=${link} title=${name}>${name}</a>
+      <${StateIcon} state=${leadingState(band.states)} /><a class="name clipped" href=${link} title=${name}>${name}</a>
       ${size > 1 && !scope.task && html`<span class="tag">× ${count(size)}</span>`}
       ${size > 1 && band.states.failed > 0 && html`<span class="tag">${count(band.states.failed)} failed</span>`}
       ${band.retries > 0 && html`<span class="tag">${count(band.retries)} ${band.retries === 1 ? "retry" : "retries"}</span>`}
@@ -63,7 +64,6 @@ function Lane({ lane, scope, links, ...rest }) {
 
 function Chart({ data, scope, links }) {
   const { lanes, seconds } = data;
-  const offset = Number(scope.offset ?? 0);
   const spans = lanes.flatMap(spansOf);
   // Within a map the axis covers only what is shown, and the wait that all share is cut short.
   const begun = spans.flatMap(([, launched, started]) => launched ?? started ?? []);
@@ -75,16 +75,16 @@ function Chart({ data, scope, links }) {
   const step = STEPS.find((each) => each >= length / 7) ?? 86400 * Math.ceil(length / 7 / 86400);
   const ticks = Array.from({ length: 8 }, (_, at) => (Math.ceil(start / step) + at) * step).filter((time) => time < end - length / 20);
   const label = (time) => (step < 60 ? `${Number(time.toFixed(3))} s` : duration(time).replace(/ 0 \w+$/, ""));
-  const shown = lanes.reduce((sum, lane) => sum + (scope.task ? total(lane.band.states) : 1), 0);
+  const shown = lanes.reduce((sum, lane) => sum + total(lane.band.states), 0);
   return html`<div class="toolbar">
       ${scope.task && html`<a href=${links.scope({})}>All tasks</a><span class="muted">/</span>
         ${scope.size ? html`<a href=${links.scope({ task: scope.task })}>${scope.task}</a>` : html`<b>${scope.task}</b>`}`}
-      ${shown < data.total && html`<span class="muted">${count(shown)} of ${count(data.total)} ${scope.task ? "instances" : "tasks"}</span>`}
-      ${!scope.task && offset > 0 && html`<a class="button" href=${links.scope({ offset: Math.max(0, offset - TASKS_A_PAGE) })}>Previous</a>`}
-      ${!scope.task && offset + shown < data.total && html`<a class="button" href=${links.scope({ offset: offset + shown })}>Next</a>`}
+      ${scope.task
+        ? shown < data.total && html`<span class="muted">${count(shown)} of ${count(data.total)} instances</span>`
+        : html`<${Pager} offset=${offsetOf(scope)} size=${TASKS_A_PAGE} total=${data.total} />`}
       <span class="legend end">${Object.entries(PHASES).map(([phase, title]) => html`<span><i class="bar ${phase} state-success" />${title}</span>`)}<span>⌀ mean</span></span>
     </div>
-    ${lanes.length === 0 ? html`<${Empty} title="Nothing here" />` : html`<div class="card"><table class="timeline" aria-label="Timeline"
+    ${lanes.length === 0 ? html`<${Empty} title="Nothing to show" />` : html`<div class="card"><table class="timeline" aria-label="Timeline"
       style=${{ "--step": `${(100 * step) / length}cqw`, "--first": `${(100 * (ticks[0] - start)) / length}cqw` }}>
       <thead><tr>
         <th>${scope.task ? "Index" : "Task"}</th>

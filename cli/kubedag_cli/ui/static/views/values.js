@@ -40,9 +40,9 @@ function Value({ path, query, name }) {
 export function Values({ path, which, chosen: { keys, key_count, outcome }, query }) {
   if (!keys.length) return html`<${Empty} title="No XComs">${outcome ? "This try returned and pushed nothing." : "They show when the try has ended."}<//>`;
   const position = Math.max(0, keys.indexOf(query.key));
-  return html`<div class="values">
-    ${keys.length > 1 && html`<nav class="keys" aria-label="Keys">
-      ${keys.map((key, at) => html`<a class="mono clipped" href=${withQuery({ key })} aria-current=${at === position ? "true" : null}>${key}</a>`)}
+  return html`<div class=${keys.length > 1 ? "with-list" : null}>
+    ${keys.length > 1 && html`<nav class="side-list" aria-label="Keys">
+      ${keys.map((key, at) => html`<a class="mono clipped" href=${withQuery({ key })} title=${key} aria-current=${at === position ? "true" : null}>${key}</a>`)}
       ${key_count > keys.length && html`<p class="muted">and ${count(key_count - keys.length)} more, for <code>kubedag xcom --key</code></p>`}
     </nav>`}
     <${Value} key=${`${position} ${outcome}`} path=${path} query=${{ ...which, position }} name=${keys[position]} />

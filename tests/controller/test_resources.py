@@ -10,6 +10,7 @@ from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import Invalid, parse
 from kubedag_controller.resources.resolve import resolve
+from tests.controller.simulation import new_run
 
 
 def resolved(text):
@@ -121,6 +122,14 @@ def test_conf_overrides_defaults_and_may_add_keys():
 def test_a_bad_param_is_refused(conf, message):
     with pytest.raises(Invalid, match=re.escape(message)):
         resolve_params(resolved(PARAMS), conf)
+
+
+def test_a_schema_cannot_hold_the_process_with_a_default_or_a_conf(monkeypatch):
+    monkeypatch.setattr("kubedag_controller.resources.params.CHECK_SECONDS", 0.3)
+    param, value = {"name": "code", "schema": {"pattern": "^(a+)+$"}}, "a" * 99 + "!"
+    for default, conf in ((value, {}), (None, {"code": value})):
+        with pytest.raises(Invalid, match=r"'code' takes more than 0\.3 s to check"):
+            new_run({"id": "a"}, params=[param | {"default": default}], conf=conf)
 
 
 def test_any_id_gives_a_valid_name_and_label_of_its_own():

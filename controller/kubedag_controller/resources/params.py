@@ -1,20 +1,22 @@
 """Params: a run's conf laid over the DAG's defaults, and checked before anything starts."""
 
-from collections.abc import Iterator
-from typing import Any
+import importlib
+from collections.abc import Iterable, Iterator
+from typing import Any, Final
 
+from kubedag_controller.resources.cpu_limit import OutOfTime, cpu_limit
 from kubedag_controller.resources.dag import DagSpec, Group, Param, Task
 from kubedag_controller.resources.problems import Invalid, did_you_mean
 from kubedag_controller.resources.references import ParamValue, leaves, sources
 
+CHECK_SECONDS: Final = 2
+
 
 def resolve_params(spec: DagSpec, conf: dict[str, Any]) -> dict[str, Any]:
     values = {param.name: param.default for param in spec.params if not param.required} | conf
-    problems: list[str] = []
+    problems = misfits((param, values[param.name]) for param in spec.params if param.name in values)
     for param in spec.params:
-        if param.name in values:
-            problems += misfits(param, values[param.name])
-        else:
+        if param.name not in values:
             problems.append(f"param {param.name!r} needs a value in conf{did_you_mean(param.name, conf)}")
     items: list[Task | Group] = [*spec.groups, *spec.tasks]
     for item in items:
@@ -26,10 +28,24 @@ def resolve_params(spec: DagSpec, conf: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def misfits(param: Param, value: Any) -> Iterator[str]:
-    if not param.json_schema:
-        return
-    # Imported late: it doubles the start-up time of a local run.
+def misfits(given: Iterable[tuple[Param, Any]]) -> list[str]:
+    """A pattern such as ^(a+)+$ can take for ever, in a process that all namespaces share. So time is limited."""
+    problems: list[str] = []
+    if not (pairs := [(param, value) for param, value in given if param.json_schema]):
+        return problems
+    # Imported late, since it doubles the start-up time of a local run, but before the clock starts.
+    importlib.import_module("jsonschema")
+    param = pairs[0][0]
+    try:
+        with cpu_limit(CHECK_SECONDS):
+            for param, value in pairs:
+                problems += _misfits(param, value)
+    except OutOfTime:
+        problems.append(f"param {param.name!r} takes more than {CHECK_SECONDS:g} s to check: simplify its schema")
+    return problems
+
+
+def _misfits(param: Param, value: Any) -> Iterator[str]:
     import jsonschema
     import referencing.exceptions
 

@@ -86,10 +86,8 @@ class _Outline:
             # What comes after an empty group would wait for nothing.
             if group not in filled and not self.compiled:
                 yield f"group {group!r} has no tasks: give each of them `group: {group}`"
-        for param in self.spec.params:
-            # A null default that does not fit is how Airflow DAGs ask every run for a value.
-            if param.default is not None:
-                yield from misfits(param, param.default)
+        # A null default that does not fit is how Airflow DAGs ask every run for a value.
+        yield from misfits((param, param.default) for param in self.spec.params if param.default is not None)
         if self.spec.code:
             yield from self.spec.code.problems()
         yield from self.spec.requirement_problems()

@@ -13,7 +13,7 @@ from typing import Final
 
 from kubedag.masking import redact
 from kubedag.sieve import Sieve
-from kubedag.wire import LOG_HEADING, RENDERED, Assignment, Result, log_pause
+from kubedag.wire import ARGUMENT_FIELDS, LOG_HEADING, RENDERED, Assignment, Result, log_pause
 from kubedag_runner.client import Client, Dismissed, Refused
 
 CHUNK_BYTES: Final = 2**20
@@ -37,6 +37,7 @@ class Log:
         self._inline_limit = assignment["inline_limit"]
         self._fields_name = assignment["prefix"] + RENDERED
         self._is_crowded = assignment.get("crowded", False)
+        self._is_reused = assignment.get("reuse", False)
         self._fields: dict[str, str] = {}
         self._buffer = bytearray()
         self._sieve = Sieve()
@@ -46,7 +47,7 @@ class Log:
         self._refusal: str | None = None
         self._is_hurried = False
         self.flush_at = float("inf")
-        if assignment.get("reuse"):
+        if self._is_reused:
             _echo(b"%s%s\n" % (LOG_HEADING, assignment["prefix"].encode()))
 
     @property
@@ -89,7 +90,9 @@ class Log:
     def close(self, result: Result) -> None:
         """Store what is left, and note in the result where the log is."""
         self._append(self._sieve.rest())
-        if fields := self._take_fields():
+        # The quick successes of a wide map would fill the journal with copies of the list that it maps over.
+        is_plain = self._is_reused and result["outcome"] == "success" and self._fields.keys() <= ARGUMENT_FIELDS
+        if not is_plain and (fields := self._take_fields()):
             if len(fields) <= _INLINE_FIELDS and not self._is_crowded and result["outcome"] != "interrupted":
                 result["rendered"] = fields
             elif not self._is_crowded or result["outcome"] != "success":

@@ -39,8 +39,9 @@ def should_hide_value_for_key(name: object) -> bool:
     if not isinstance(name, str):
         return False
     extra = os.environ.get("AIRFLOW__CORE__SENSITIVE_VAR_CONN_NAMES", "").lower().replace(",", " ").split()
-    plain = re.sub("[-. ]", "_", name.lower())
-    return any(word in plain or word in name.lower() for word in (*_SENSITIVE, *extra))
+    # No pattern, which each fork of a reused worker would compile again.
+    plain = (lower := name.lower()).replace("-", "_").replace(".", "_").replace(" ", "_")
+    return any(word in plain or word in lower for word in (*_SENSITIVE, *extra))
 
 
 def _is_secret(name: str | None) -> bool:

@@ -25,6 +25,7 @@ TASK_CONTAINER: Final = "task"
 RUNNER_OPTIONS: Final = ("image", "env", "imagePullSecrets")
 """Those of a container task's Pod options that also hold for a runner that works for it."""
 XCOM_FILE: Final = "/airflow/xcom/return.json"
+ARGUMENT_FIELDS: Final = frozenset({"op_args", "op_kwargs"})
 RENDERED: Final = "log/rendered"
 """Under an attempt's prefix, its rendered fields if they are not in its result."""
 UI_URL: Final = "http://127.0.0.1:8642/"

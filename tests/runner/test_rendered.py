@@ -33,17 +33,17 @@ async def test_fields_are_masked_and_cut_and_outlive_a_crash(write):
     assert await fields_of(run, "query", 1) == {"sql": "x" * 32_000 + "…", "url": "db?key=***"}
 
 
-async def test_past_its_budget_a_run_holds_no_more_fields_and_failures_keep_theirs(write):
+async def test_a_plain_reused_success_keeps_no_fields_and_past_the_budget_failures_store_theirs(write):
     path = write("""
         from airflow.sdk import DAG, task
 
         with DAG("d", max_active_tasks=1):
-            task(lambda n: 1 / n, task_id="each").expand(n=[1, 0])
+            task(lambda n: 1 / n, task_id="each").expand(n=[1, 0, 0])
     """)
     lowered = "import kubedag_controller.runs.live as m; m.RENDERED_BUDGET = 1; "
     lowered += "from kubedag_cli.main import main; main()"
     command = [sys.executable, "-c", lowered, "run", path, "--json", "--reuse-pods"]
     run = Report(subprocess.run(command, capture_output=True, text=True, check=False)).whole["run"]
-    assert [await fields_of(run, "each", n) for n in range(2)] == [{"op_kwargs": f'{{"n": {n}}}'} for n in (1, 0)]
+    assert [await fields_of(run, "each", n) for n in range(3)] == [{}, *[{"op_kwargs": '{"n": 0}'}] * 2]
     stored = await local_runs.find(run)
-    assert ["rendered" in each.result for each in stored.run.engine.table] == [True, False]
+    assert ["rendered" in each.result for each in stored.run.engine.table] == [False, True, False]

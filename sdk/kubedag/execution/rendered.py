@@ -5,6 +5,7 @@ from typing import Final
 
 from kubedag.definitions.operator import BaseOperator
 from kubedag.sketches import sketch
+from kubedag.wire import ARGUMENT_FIELDS
 
 _FIELD_ROOM: Final = 32_000
 _ALL_ROOM: Final = 64_000
@@ -21,7 +22,7 @@ def rendered_fields(operator: BaseOperator) -> dict[str, str]:
             value = getattr(operator, name)
             if value is None or (isinstance(value, str | list | tuple | dict) and not value):
                 continue
-            most = _ARGUMENT_ROOM if name in ("op_args", "op_kwargs") else _FIELD_ROOM
+            most = _ARGUMENT_ROOM if name in ARGUMENT_FIELDS else _FIELD_ROOM
             fields[name] = sketch(value, max(min(most, room), 20), name)
             room -= len(fields[name])
     return fields

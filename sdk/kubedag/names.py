@@ -38,6 +38,13 @@ def normal_uri(uri: str) -> str:
     return urlunsplit((parts.scheme, place, parts.path.rstrip("/") or "/", query, ""))
 
 
+def without_password(place: str) -> str:
+    """Of an address that need not be a valid URI, as those of JDBC are not."""
+    place = re.sub(r"(?is)[;?&] ?[\w.]*(?:password|pwd|token|secret)=.*", "", place)
+    place = re.sub(r"^([\w+.:-]*://)[^/:@\[]*:(?!\d+/).*@", r"\1", place)
+    return re.sub(r"^((?:jdbc:)?oracle:(?:thin|oci8?):).*@", r"\1@", place)
+
+
 def _with_checksum(text: str) -> str:
     return f"{slug(text, 54)}-{zlib.crc32(text.encode()):08x}".lstrip("-")
 

@@ -4,6 +4,8 @@ import contextlib
 from typing import Final, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from kubedag.names import without_password
+
 _SAME_SCHEME: Final = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "postgresql": "postgres", "mariadb": "mysql"}
 _BUCKETS: Final = frozenset({"s3", "gs", "abfss", "wasbs", "kafka"})
 _DATABASE_PORTS: Final = {"postgres": 5432, "mysql": 3306, "mssql": 1433, "oracle": 1521, "redshift": 5439}
@@ -19,6 +21,7 @@ def of_uri(uri: str, namespace: str) -> DatasetName:
     """A plain name goes in `namespace`. The user and the query of a URI are left out: either may be a secret."""
     if uri.startswith("/"):
         return DatasetName("file", uri)
+    uri = without_password(uri)
     if uri.startswith("jdbc:"):
         uri = uri.removeprefix("jdbc:").partition(";")[0]
     with contextlib.suppress(ValueError):

@@ -5,7 +5,7 @@ from typing import Any
 
 from kubedag.definitions.assets import SingleAsset
 from kubedag.definitions.node import TaskNode
-from kubedag.names import normal_uri
+from kubedag.names import normal_uri, without_password
 
 
 def lineage_fields(task: TaskNode) -> dict[str, Any]:
@@ -22,15 +22,9 @@ def _dataset(entity: Any) -> tuple[str, str] | None:
     """By the names of its classes, which belong to packages that need not be installed."""
     kinds = {kind.__name__ for kind in type(entity).__mro__ if kind.__module__.startswith(("airflow.", "openlineage."))}
     if "File" in kinds and entity.url:
-        return "", normal_uri(str(entity.url))
+        return "", normal_uri(without_password(str(entity.url)))
     if "Table" in kinds:
-        return _without_password(entity.cluster), f"{entity.database}.{entity.name}"
+        return without_password(str(entity.cluster)), f"{entity.database}.{entity.name}"
     if "Dataset" in kinds and entity.name:
-        return _without_password(entity.namespace), str(entity.name)
+        return without_password(str(entity.namespace)), str(entity.name)
     return None
-
-
-def _without_password(place: object) -> str:
-    scheme, slashes, rest = str(place).rpartition("://")
-    user, _, host = rest.rpartition("@")
-    return f"{scheme}{slashes}{host}" if ":" in user else str(place)

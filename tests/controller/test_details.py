@@ -1,8 +1,10 @@
 import json
+import os
 import random
 
 import pytest
 
+from kubedag_controller.engine.facts import Ended
 from kubedag_controller.engine.instance import State
 from kubedag_controller.runs import logs
 from kubedag_controller.runs.reader import RunReader
@@ -57,6 +59,16 @@ async def test_spans_give_each_byte_of_a_try_once_in_both_directions(tmp_path, m
         assert rest.startswith((await reader.log_span(which("a"), after=span.end)).data)
 
 
+async def test_a_chunk_that_a_task_has_made_huge_is_not_read_whole(tmp_path):
+    run, store = Simulation({"id": "a"}), FolderStore(tmp_path)
+    run.play("a", log_chunks=1)
+    (instance,) = run.engine.table
+    await store.put(key := f"{run.run.folder}{attempt_folder(instance, instance.attempts[-1])}log/0", b"x")
+    os.truncate(tmp_path / key, 10 * logs.MAX_CHUNK)
+    page = await RunReader(run.run, store).log_page("a", [], callback=0, attempt=1, offset=0)
+    assert len(page.data) == logs.MAX_CHUNK
+
+
 async def test_rows_and_details_stay_small_and_say_what_holds_an_instance():
     wide = {"id": "wide", "after": ["source"], "expand": {"x": {"fromTask": "source"}}}
     run = Simulation({"id": "source"}, wide, {"id": "last", "after": ["source", "wide"]})
@@ -66,7 +78,9 @@ async def test_rows_and_details_stay_small_and_say_what_holds_an_instance():
     values = {f"{n}{huge[:500]}": {"format": "json/1", "text": huge} for n in range(500)}
     for instance in run.instances(State.QUEUED)[:150]:
         run.start(instance)
-        run.end(instance, "failed", error=huge, traceback=huge, label=f"Shop-{instance.index[0]}{huge}", xcom=values)
+        result = {"outcome": "failed", "error": huge, "traceback": huge, "xcom": values}
+        # Not through the simulation, which would copy 120 MB of JSON for each.
+        run.engine.apply(Ended(0, instance.attempts[-1].id, result | {"label": f"Shop-{instance.index[0]}{huge}"}))
 
     page = await reader.rows("wide", [], state="failed", search="", offset=40)
     assert (page["states"], page["total"]) == ({"queued": 150, "failed": 150}, 150)

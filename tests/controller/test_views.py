@@ -44,6 +44,8 @@ async def test_a_wide_run_reads_the_same_when_packed_and_can_be_retried(wide, mo
     async def seen(run, **selection):
         reader, last = RunReader(run, None), run.engine.find("sum", (), 0)
         views = [await reader.outline(), await reader.timeline(Scope()), await reader.instances(0, 9999, **selection)]
+        views.append(await reader.task_list(search="", state="", offset=0))
+        views.append(await reader.details({"task": "sum", "index": [], "callback": 0, "try_number": None}))
         return through_json(
             [views, run.engine.table.seen(last, UPSTREAM), [each.title for each in run.engine.failures]]
         )

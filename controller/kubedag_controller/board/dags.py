@@ -11,6 +11,7 @@ from kubedag_controller.catalog.history import RunRecord, has_ended
 _PAGE: Final = 50
 _RECENT: Final = 12
 _MAX_TAGS: Final = 500
+_MAX_SEARCH: Final = 300
 
 
 class DagsQuery(BaseModel):
@@ -56,7 +57,7 @@ async def show_dag(shelf: Shelf, query: DagQuery) -> dict[str, Any] | None:
 def matches(search: str, *texts: str) -> bool:
     """Each word occurs somewhere."""
     text = "\n".join(texts).casefold()
-    return all(word in text for word in search.casefold().split())
+    return all(word in text for word in search[:_MAX_SEARCH].casefold().split())
 
 
 def run_view(record: RunRecord) -> dict[str, Any]:

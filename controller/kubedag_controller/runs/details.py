@@ -186,7 +186,9 @@ def _upstream(engine: Engine, instance: Instance) -> list[Upstream]:
         prefix = instance.index[: node.shared_depth(before)]
         seen = engine.table.under(before, prefix)
         states = _named(Counter(each.state for each in seen))
-        rules_out = any(node.id in result.get("skip", ()) for each in seen if (result := each.result))
+        # Looking at results decodes each row of a packed run, and one that was ruled out would be skipped.
+        choosers = () if instance.state is State.UPSTREAM_FAILED else seen
+        rules_out = any(node.id in result.get("skip", ()) for each in choosers if (result := each.result))
         found.append({"task": before.id, "index": list(prefix), "states": states, "rules_out": rules_out})
     return sorted(found, key=lambda each: (not each["rules_out"], set(each["states"]) == {State.SUCCESS}))
 

@@ -10,6 +10,8 @@ from kubedag_controller.store import Store
 
 PAGE_BYTES: Final = 4 * 2**20
 PAGE_CHUNKS: Final = 64
+# Runners write about 1 MiB, but a task can put gigabytes under a chunk's name.
+MAX_CHUNK: Final = 8 * 2**20
 SPAN_BYTES: Final = 128 * 1024
 SPAN_LINES: Final = 600
 SPAN_REQUESTS: Final = 24
@@ -71,7 +73,7 @@ class Logs:
         for count, (number, key) in enumerate(chunks):
             if len(data) >= PAGE_BYTES or count == PAGE_CHUNKS:
                 return LogPage(bytes(data), offset, False)
-            data += await self._store.get(key)
+            data += await self._read(key)
             offset = number + 1
         return LogPage(b"".join([data, *(end for _, end in sources if isinstance(end, bytes))]), offset, over)
 
@@ -126,7 +128,7 @@ class Logs:
         return LogSpan(data, str(at or START), str(end or START), False, complete)
 
     async def _read(self, source: str | bytes) -> bytes:
-        return source if isinstance(source, bytes) else await self._store.get(source)
+        return source if isinstance(source, bytes) else await self._store.get(source, 0, MAX_CHUNK)
 
     async def _chunks(self, instance: Instance, attempt: Attempt) -> _Chunks:
         # Judged before the listing: every chunk of an attempt that has reported is then in it.

@@ -16,6 +16,7 @@ from kubedag_controller.engine.engine import Engine
 from kubedag_controller.engine.instance import Instance, State
 from kubedag_controller.resources.shapes import check_shape
 from kubedag_controller.runs import timeline
+from kubedag_controller.runs.task_list import Extent, extent_of, packed_extents
 from kubedag_controller.store.journal import Damaged
 
 MIN_RUN: Final = 2000
@@ -33,6 +34,7 @@ class _Task(TypedDict):
     blocks: list[str]
     """Rows as lines of JSON, compressed, in base64."""
     bands: list[timeline.Band]
+    extent: Extent
 
 
 def dump(engine: Engine) -> dict[str, Any]:
@@ -65,6 +67,7 @@ def _pack(engine: Engine, instances: list[Instance]) -> _Task:
         "indexes": None if len(instances[0].node.scopes) == 1 else [list(each.index) for each in instances],
         "blocks": [_compress(block) for block in blocks],
         "bands": [timeline.band_of(engine, block, {}) for block in blocks],
+        "extent": extent_of(instances),
     }
 
 
@@ -112,6 +115,7 @@ def _add_unread(engine: Engine, name: str, task: _Task) -> None:
         each.block, each.line = task["blocks"][position // timeline.BLOCK], position % timeline.BLOCK
         instances.append(each)
     engine.table.add_all(node, instances)
+    packed_extents.setdefault(engine.table, {})[node] = task["extent"]
     engine.failures += (each for each in instances if each.state is State.FAILED) if "f" in states else ()
     for block, band in zip(timeline.blocks(instances), task["bands"], strict=True):
         timeline.remember(engine, block, band)

@@ -4,9 +4,9 @@ import asyncio
 import io
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeVar
 
 from kubedag_cli import kube_yaml, local_runs
 from kubedag_cli.errors import Trouble
@@ -15,7 +15,14 @@ from kubedag_controller.resources.code import Code
 from kubedag_controller.resources.dag import DagSpec
 
 _MAX_BYTES: Final = 4 * 2**20
+_MAX_ENTRIES: Final = 100_000
+_ENTRY: Final = b"PK\x01\x02"
 _SPEC: Final = "spec.yaml"
+
+# Each takes up to 64 MiB, in a Pod that all visitors share.
+_bundles_in_memory: Final = asyncio.Semaphore(2)
+
+Found = TypeVar("Found")
 
 
 class File(NamedTuple):
@@ -38,7 +45,7 @@ class CodeFiles:
         """The DAG's own file first."""
         if (code := self._spec.code) is None:
             return [_SPEC, *self._functions()]
-        bundled = (await self._bundle(code.bundle)).namelist() if code.bundle else []
+        bundled = await self._in_bundle(code.bundle, zipfile.ZipFile.namelist) if code.bundle else []
         return [code.file, *sorted({*code.sources, *bundled} - {code.file}), _SPEC]
 
     async def read(self, asked: str) -> File:
@@ -61,16 +68,13 @@ class CodeFiles:
     async def _from_code(self, code: Code, asked: str) -> File | None:
         if code.folder is not None:
             return await self._from_folder(code, Path(code.folder), asked)
-        archive = await self._bundle(code.bundle) if code.bundle and asked not in code.sources else None
-        if (name := _best(asked, [*code.sources, *(archive.namelist() if archive else ())])) is None:
-            return None
-        if name in code.sources or archive is None:
-            return File(name, code.sources[name])
-        try:
-            with archive.open(name) as member:
-                return _decoded(name, member.read(_MAX_BYTES + 1))
-        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            raise Trouble(f"the code bundle is damaged: {error}") from None
+
+        def find(archive: zipfile.ZipFile | None) -> File | None:
+            if (name := _best(asked, [*code.sources, *(archive.namelist() if archive else ())])) is None:
+                return None
+            return File(name, code.sources[name]) if name in code.sources or not archive else _member(archive, name)
+
+        return await self._in_bundle(code.bundle, find) if code.bundle and asked not in code.sources else find(None)
 
     async def _from_folder(self, code: Code, folder: Path, asked: str) -> File | None:
         if not self._source.local:
@@ -85,11 +89,24 @@ class CodeFiles:
             file = _decoded(str(path.relative_to(folder.resolve())), opened.read(_MAX_BYTES + 1))
         return file._replace(note=file.note or "As it is on disk now, which may differ from what ran.")
 
-    async def _bundle(self, digest: str) -> zipfile.ZipFile:
-        try:
-            return zipfile.ZipFile(io.BytesIO(await self._source.bundle(self._namespace, digest)))
-        except zipfile.BadZipFile as error:
-            raise Trouble(f"the code bundle is damaged: {error}") from None
+    async def _in_bundle(self, digest: str, look: Callable[[zipfile.ZipFile], Found]) -> Found:
+        async with _bundles_in_memory:
+            data = await self._source.bundle(self._namespace, digest)
+            # Opening it makes an object for each entry, whatever number its header gives.
+            if data.count(_ENTRY) > _MAX_ENTRIES:
+                raise Trouble(f"the code bundle has more than {_MAX_ENTRIES:,} files, which is too many to show")
+            try:
+                return await asyncio.to_thread(lambda: look(zipfile.ZipFile(io.BytesIO(data))))
+            except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
+                raise Trouble(f"the code bundle is damaged: {error}") from None
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> File:
+    # With any other method, a read expands all that it takes in, and a kilobyte can hold a gigabyte.
+    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return File(name, "", "This file is compressed in a way that the UI does not read.")
+    with archive.open(name) as member:
+        return _decoded(name, member.read(_MAX_BYTES + 1))
 
 
 def _best(asked: str, names: Iterable[str]) -> str | None:

@@ -30,9 +30,10 @@ class LocalShelf:
     def look(self) -> None:
         """Notes which runs there are now."""
         names = defaultdict(list)
-        for name in local_runs.names():
+        for name in (present := local_runs.names()):
             names[name.rpartition("-")[0]].append(name)
         self._names = names
+        self._digests = {name: self._digests[name] for name in present if name in self._digests}
 
     async def cards(self) -> dict[str, Card]:
         cards = {}

@@ -1,5 +1,6 @@
 """Requests as models, and results and errors as JSON."""
 
+import json
 import logging
 import sys
 from typing import TypeVar
@@ -32,6 +33,12 @@ async def body(request: web.Request, model: type[Asked]) -> Asked:
         raise _bad(error) from None
 
 
+def reply(data: object, status: int = 200) -> web.Response:
+    """Without escapes, which would triple the size of text in most scripts. Only half a surrogate pair needs one."""
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return web.Response(body=text.encode(errors="backslashreplace"), status=status, content_type="application/json")
+
+
 def _bad(error: ValidationError) -> BadInput:
     return BadInput("\n".join(f"{'.'.join(map(str, e['loc'])) or 'the request'}: {e['msg']}" for e in error.errors()))
 
@@ -47,7 +54,7 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
             # Only a broken connection can still tell the browser that a download is incomplete.
             raise
         status, message = _explain(error)
-        return web.json_response({"error": message}, status=status)
+        return reply({"error": message}, status=status)
 
 
 def _explain(error: Exception) -> tuple[int, str]:

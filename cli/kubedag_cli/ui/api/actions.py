@@ -15,7 +15,7 @@ from pydantic import BaseModel, RootModel
 
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.request import run_request
-from kubedag_cli.ui.replies import body
+from kubedag_cli.ui.replies import body, reply
 from kubedag_cli.ui.source import DAG, RUN, source_of, spec_of
 from kubedag_controller.resources.params import resolve_params
 
@@ -56,13 +56,13 @@ async def rights(request: web.Request) -> web.Response:
         return f"You may not {verb} {plural} in namespace {namespace}. The chart's editor role allows it."
 
     found = await asyncio.gather(*(objection(*right) for right in _RIGHTS.values()))
-    return web.json_response(dict(zip(_RIGHTS, found, strict=True)))
+    return reply(dict(zip(_RIGHTS, found, strict=True)))
 
 
 @routes.get(f"{DAG}/params")
 async def params(request: web.Request) -> web.Response:
     found = (await spec_of(request)).params
-    return web.json_response(
+    return reply(
         [
             {
                 "name": param.name,
@@ -86,12 +86,12 @@ def _choices(schema: dict[str, Any]) -> list[Any]:
 async def trigger(request: web.Request) -> web.Response:
     asked, namespace, name = await body(request, _Trigger), request.match_info["namespace"], request.match_info["dag"]
     if source_of(request).local:
-        return web.json_response({"command": await _command(request, asked)})
+        return reply({"command": await _command(request, asked)})
     from kubedag_cli.cluster.actions import start_run
 
     dag = await (source := _cluster(request)).dag(namespace, name)
     run = await start_run(source.kube, dag, conf=asked.conf, logical_date=asked.logical_date, run_id=asked.run_id)
-    return web.json_response({"run": run["metadata"]["name"]})
+    return reply({"run": run["metadata"]["name"]})
 
 
 async def _command(request: web.Request, asked: _Trigger) -> str:
@@ -113,7 +113,7 @@ async def pause(request: web.Request) -> web.Response:
     name = (await source.dag(namespace, request.match_info["dag"]))["metadata"]["name"]
     dag = await actions.set_paused(source.kube, namespace, name, paused=paused)
     async with _answered():
-        return web.json_response({"message": await actions.confirm_paused(source.kube, dag)})
+        return reply({"message": await actions.confirm_paused(source.kube, dag)})
 
 
 @routes.post(f"{RUN}/{{kind:cancel|retry|clear|mark}}")
@@ -127,7 +127,7 @@ async def change(request: web.Request) -> web.Response:
         statuses = [status async for status in actions.action_statuses(source.kube, action)]
     if not statuses or statuses[-1].phase != "Succeeded":
         raise BadInput(statuses[-1].message if statuses else "the action was deleted")
-    return web.json_response({"message": statuses[-1].message})
+    return reply({"message": statuses[-1].message})
 
 
 @contextlib.asynccontextmanager

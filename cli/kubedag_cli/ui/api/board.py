@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from kubedag_cli.ui.replies import query
+from kubedag_cli.ui.replies import query, reply
 from kubedag_cli.ui.source import Missing, source_of
 from kubedag_controller.board.calls import CALLS
 
@@ -16,4 +16,4 @@ async def board(request: web.Request) -> web.Response:
     if (found := await source_of(request).board(namespace, call, asked)) is None:
         what = f"DAG {asked['dag']!r}" if call == "dag" else f"asset {asked['uri']!r}"
         raise Missing(f"there is no {what} in namespace {namespace}")
-    return web.json_response(found)
+    return reply(found)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from kubedag_cli.found import started
 from kubedag_cli.ui import markup
 from kubedag_cli.ui.code_files import CodeFiles
-from kubedag_cli.ui.replies import query
+from kubedag_cli.ui.replies import query, reply
 from kubedag_cli.ui.source import DAG, RUN, Missing, run_of, source_of, spec_of
 from kubedag_controller.resources.dag import DagSpec, Group, Task
 
@@ -44,7 +44,7 @@ async def _files(request: web.Request) -> CodeFiles:
 @routes.get(f"{RUN}/files")
 async def files(request: web.Request) -> web.Response:
     names = await (await _files(request)).names()
-    return web.json_response({"names": [name[-250:] for name in names[:_MAX_FILES]], "total": len(names)})
+    return reply({"names": [name[-250:] for name in names[:_MAX_FILES]], "total": len(names)})
 
 
 @routes.get(f"{DAG}/source")
@@ -53,13 +53,13 @@ async def source(request: web.Request) -> web.Response:
     place = query(request, _Place)
     file = await (await _files(request)).read(place.file)
     page = await asyncio.to_thread(markup.highlighted, file.text, file.language or file.name, place.line)
-    return web.json_response({"file": file.name, "note": file.note, **page})
+    return reply({"file": file.name, "note": file.note, **page})
 
 
 @routes.get(f"{DAG}/docs")
 @routes.get(f"{RUN}/docs")
 async def docs(request: web.Request) -> web.Response:
-    return web.json_response(await asyncio.to_thread(_docs, await _spec(request), query(request, _Docs)))
+    return reply(await asyncio.to_thread(_docs, await _spec(request), query(request, _Docs)))
 
 
 def _docs(spec: DagSpec, asked: _Docs) -> dict[str, object]:
@@ -77,6 +77,7 @@ def _docs(spec: DagSpec, asked: _Docs) -> dict[str, object]:
     size = 0
     for text, ids in entries[asked.offset : asked.offset + _MAX_DOCS]:
         shown.append({"ids": ids[:5], "count": len(ids), "tree": markup.markdown(text or "")})
-        if (size := size + len(json.dumps(shown[-1]))) > _DOCS_BYTES:
+        # A text that gives little may still be slow to parse.
+        if (size := size + max(len(text or ""), len(json.dumps(shown[-1])))) > _DOCS_BYTES:
             break
     return {"docs": shown, "total": len(entries)}

@@ -11,7 +11,7 @@ from kubedag_cli.errors import Trouble
 from kubedag_cli.found import started
 from kubedag_cli.logs import stored_log
 from kubedag_cli.ui import values
-from kubedag_cli.ui.replies import query
+from kubedag_cli.ui.replies import query, reply
 from kubedag_cli.ui.source import RUN, run_of
 from kubedag_controller.runs.reader import Reader, Which
 from kubedag_controller.server.user_api import SPAN_HEADER, RowQuery, SpanQuery, TryQuery, ValueQuery
@@ -25,17 +25,17 @@ async def _reader(request: web.Request) -> Reader:
 
 @routes.get(f"{RUN}/rows")
 async def rows(request: web.Request) -> web.Response:
-    return web.json_response(await (await _reader(request)).rows(**dict(query(request, RowQuery))))
+    return reply(await (await _reader(request)).rows(**dict(query(request, RowQuery))))
 
 
 @routes.get(f"{RUN}/instance")
 async def instance(request: web.Request) -> web.Response:
-    return web.json_response(await (await _reader(request)).details(query(request, TryQuery).which))
+    return reply(await (await _reader(request)).details(query(request, TryQuery).which))
 
 
 @routes.get(f"{RUN}/instance/rendered")
 async def rendered(request: web.Request) -> web.Response:
-    return web.json_response(await (await _reader(request)).rendered(query(request, TryQuery).which))
+    return reply(await (await _reader(request)).rendered(query(request, TryQuery).which))
 
 
 @routes.get(f"{RUN}/instance/log")
@@ -60,7 +60,7 @@ async def value(request: web.Request) -> web.Response:
     except Unreadable as error:
         raise Trouble(f"this value cannot be read: {error}") from None
     about = {"size": values.size_of(stored), "backend": stored.get("backend", "")[:200]}
-    return web.json_response({**shown, **about, "file": values.file_of(reader, stored, shown).ending})
+    return reply({**shown, **about, "file": values.file_of(reader, stored, shown).ending})
 
 
 @routes.get(f"{RUN}/instance/value/file")

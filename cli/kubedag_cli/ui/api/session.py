@@ -3,6 +3,7 @@
 from aiohttp import web
 
 from kubedag.version import __version__
+from kubedag_cli.ui.replies import reply
 from kubedag_cli.ui.source import source_of
 
 routes = web.RouteTableDef()
@@ -11,9 +12,9 @@ routes = web.RouteTableDef()
 @routes.get("/api/session")
 async def session(request: web.Request) -> web.Response:
     source = source_of(request)
-    return web.json_response({"local": source.local, "version": __version__, **await source.session()})
+    return reply({"local": source.local, "version": __version__, **await source.session()})
 
 
 @routes.get("/api/namespaces")
 async def namespaces(request: web.Request) -> web.Response:
-    return web.json_response(await source_of(request).namespaces())
+    return reply(await source_of(request).namespaces())

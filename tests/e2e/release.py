@@ -38,7 +38,9 @@ class Release:
         """Makes the namespaces, or clears out what an earlier session left in them."""
         self.system.create_namespace()
         self.dags.create_namespace()
-        self.helm("uninstall", self.name, "--ignore-not-found", "--cascade=foreground", "--wait")
+        # The --wait of Helm 4 sometimes fails at once, or never sees the end.
+        self.helm("uninstall", self.name, "--ignore-not-found")
+        eventually(lambda: not self.system.list("pods", f"app.kubernetes.io/instance={self.name}"), timeout=120)
         self.system("delete", "leases", "--all")
         kinds = self.dags("api-resources", "--api-group=kubedag.io", "--output=name").split()
         ours = [("apis/kubedag.io/v1alpha1", kind.partition(".")[0]) for kind in kinds]

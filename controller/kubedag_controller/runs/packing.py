@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import lru_cache
-from typing import Any, Final, TypedDict
+from typing import Any, Final, NotRequired, TypedDict
 
 from kubedag_controller.engine import snapshot
 from kubedag_controller.engine.engine import Engine
@@ -34,7 +34,7 @@ class _Task(TypedDict):
     blocks: list[str]
     """Rows as lines of JSON, compressed, in base64."""
     bands: list[timeline.Band]
-    extent: Extent
+    extent: NotRequired[Extent]
 
 
 def dump(engine: Engine) -> dict[str, Any]:
@@ -115,7 +115,8 @@ def _add_unread(engine: Engine, name: str, task: _Task) -> None:
         each.block, each.line = task["blocks"][position // timeline.BLOCK], position % timeline.BLOCK
         instances.append(each)
     engine.table.add_all(node, instances)
-    packed_extents.setdefault(engine.table, {})[node] = task["extent"]
+    if "extent" in task:
+        packed_extents.setdefault(engine.table, {})[node] = task["extent"]
     engine.failures += (each for each in instances if each.state is State.FAILED) if "f" in states else ()
     for block, band in zip(timeline.blocks(instances), task["bands"], strict=True):
         timeline.remember(engine, block, band)

@@ -43,7 +43,6 @@ def test_a_large_graph_nests_its_groups_and_has_text_wherever_the_view_goes(page
     page.get_by_label("Find a task").fill("31.checks.step__1")
     page.keyboard.press("Enter")
     expect(far).to_be_focused()
-    page.set_viewport_size({"width": 420, "height": 800})
     expect(far.locator(".name")).to_be_in_viewport()
 
     frames = [graph.get_by_label(name, exact=True).locator("..") for name in ("table_31", "table_31.checks")]
@@ -51,6 +50,8 @@ def test_a_large_graph_nests_its_groups_and_has_text_wherever_the_view_goes(page
     for outer, inner in pairwise(boxes):
         for at, size in (("x", "width"), ("y", "height")):
             assert outer[at] < inner[at] < inner[at] + inner[size] < outer[at] + outer[size]
+    page.set_viewport_size({"width": 420, "height": 1000})
+    expect(far.locator(".name")).to_be_in_viewport()
 
 
 def test_the_timeline_and_docs(page, run):

@@ -13,13 +13,7 @@ import { Trigger } from "./trigger.js";
 export const useObjections = (namespace, dag) =>
   useApi(useSession().local ? null : [namespace, "rights"], { dag }).data ?? {};
 
-const NOT_DEPLOYED = "This DAG is not deployed. Start it with kubedag run --cluster, or deploy it.";
-
-/** Whether a run's DAG is known to be missing from the cluster, as that of a trial run may be. */
-function useUndeployed(namespace, run) {
-  const { data, error } = useApi(useSession().local ? null : [namespace, "board", "dag"], { dag: run.dag_name });
-  return data ? !data.deployed : error?.status === 404;
-}
+const NOT_DEPLOYED = "This DAG is not deployed. Deploy it, or start it from its file with kubedag run --cluster.";
 
 /** It is never `disabled`, so that keyboards and touch screens can also get at the reason. */
 function Action({ title, hotkey, objection, dialog, ...rest }) {
@@ -62,8 +56,7 @@ export function PauseSwitch({ namespace, dag, objections }) {
 /** Asks before it creates a DAGAction of this kind. */
 function Change({ namespace, run, kind, fields, onClose, children, ...rest }) {
   const [latest, setLatest] = useState(false);
-  const undeployed = useUndeployed(namespace, run);
-  const canUpgrade = ["retry", "clear"].includes(kind) && !run.live && run.started && !undeployed;
+  const canUpgrade = ["retry", "clear"].includes(kind) && !run.live && run.started && !run.undeployed;
   async function submit() {
     const reply = await post([namespace, "runs", run.run, kind], { ...fields, ...(canUpgrade && { latest }) });
     onClose();
@@ -90,7 +83,7 @@ export function RunActions({ namespace, run }) {
   const button = changer(namespace, run, objections.change);
   const again = (close) =>
     html`<${Trigger} namespace=${namespace} dag=${run.dag_name} run=${run} title="A new run of ${run.dag}" onClose=${close} />`;
-  const absent = useUndeployed(namespace, run) ? NOT_DEPLOYED : null;
+  const absent = run.undeployed ? NOT_DEPLOYED : null;
   const fresh = html`<${Action} key="new" title="New run" hotkey="t" objection=${objections.trigger ?? absent} dialog=${again} />`;
   if (local) return fresh;
   return [

@@ -46,7 +46,10 @@ function Box({ box, at, place: { x, y, width, height }, link, first, found, bare
     const room = Math.floor(width / 7.5);
     return html`<g class="group" transform="translate(${x} ${y})">
       <rect width=${width} height=${height} rx="10" />
-      <a ...${common} aria-expanded="true"><title>${box.id}</title><text x="10" y="16">${name.length > room ? `${name.slice(0, room)}…` : name}</text></a>
+      <a ...${common} aria-expanded="true">
+        <title>${box.id}</title>
+        <text x="10" y="16">${name.length > room ? `${name.slice(0, room)}…` : name}</text>
+      </a>
     </g>`;
   }
   const state = leadingState(box.states);
@@ -98,12 +101,14 @@ const touches = (area, { x, y, width, height }) => area && x < area.right && x +
 /** `start` is the box that the Tab key reaches. Text is slow to draw, so a large graph has it only in the `legible` area. */
 export function Drawing({ picture, layout, link, start, reveal, legible }) {
   const [near, setNear] = useState(null);
-  const arrow = (each, at, isNear) => html`<${Arrow} near=${isNear} arrow=${each} route=${layout.routes[at]} layout=${layout} boxes=${picture.boxes} />`;
+  const arrowsWhere = (test, isNear) =>
+    picture.arrows.flatMap((arrow, at) =>
+      test(arrow) ? html`<${Arrow} near=${isNear} arrow=${arrow} route=${layout.routes[at]} layout=${layout} boxes=${picture.boxes} />` : []);
   const arrows = useMemo(() => {
     // In a large graph one element draws all that have no text, which is much quicker.
-    const isBare = (at) => layout.large && !picture.arrows[at].label;
-    const bare = picture.arrows.map(({ tail, head }, at) => (isBare(at) ? pathOf(layout.boxes[tail], layout.boxes[head], layout.routes[at].via) : ""));
-    return html`<g><g class="arrow"><path d=${bare.join("")} /></g>${picture.arrows.flatMap((each, at) => (isBare(at) ? [] : [arrow(each, at, false)]))}</g>`;
+    const isBare = (arrow) => layout.large && !arrow.label;
+    const bare = picture.arrows.filter(isBare).map(({ tail, head }) => pathOf(layout.boxes[tail], layout.boxes[head], []));
+    return html`<g><g class="arrow"><path d=${bare.join("")} /></g>${arrowsWhere((arrow) => !isBare(arrow), false)}</g>`;
   }, [layout]);
   const draw = useMemo(() => {
     // An element that is given again is not rendered again.
@@ -132,7 +137,7 @@ export function Drawing({ picture, layout, link, start, reveal, legible }) {
   };
   return html`<g onpointerover=${(event) => setNear(boxAt(event))} onpointerleave=${() => setNear(null)} onfocusin=${focused} onkeydown=${pressed}>
     ${groups}${arrows}
-    <g class="near" aria-hidden="true">${picture.arrows.flatMap((each, at) => (each.tail === near || each.head === near ? [arrow(each, at, true)] : []))}</g>
+    <g class="near" aria-hidden="true">${arrowsWhere(({ tail, head }) => tail === near || head === near, true)}</g>
     ${boxes}
   </g>`;
 }

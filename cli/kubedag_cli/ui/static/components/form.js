@@ -1,7 +1,6 @@
 import { html, useRef, useState } from "../vendor/preact.js";
-import { sentence } from "../lib/format.js";
 import { Dialog } from "./dialog.js";
-import { Notice } from "./notices.js";
+import { Notice, message } from "./notices.js";
 
 /** A dialog that does one thing. If `submit` throws, it stays open and says why. */
 export function FormDialog({ title, verb, danger, submit, onClose, focusVerb, result, children }) {
@@ -25,7 +24,7 @@ export function FormDialog({ title, verb, danger, submit, onClose, focusVerb, re
     <form onSubmit=${send}>
       ${children}
       <footer>
-        ${error ? html`<${Notice} kind="error">${sentence(error.message)}<//>` : result}
+        ${error ? html`<${Notice} kind="error">${message(error.message)}<//>` : result}
         <button type="button" onClick=${onClose}>Close</button>
         <button class=${danger ? "danger" : "primary"} aria-disabled=${busy} autofocus=${focusVerb}>${verb}</button>
       </footer>

@@ -5,6 +5,9 @@ import { sentence } from "../lib/format.js";
 
 const TITLES = { 0: "No connection", 400: "That cannot be shown", 401: "Not signed in", 403: "Not allowed", 404: "Not found" };
 
+/** A message of the server, where backticks mark code. */
+export const message = (text) => sentence(text).split(/`([^`]+)`/).map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+
 export const Empty = ({ title, children }) => html`<div class="empty"><h2>${title}</h2><p>${children}</p></div>`;
 
 export const Loading = () => html`<div class="loading" role="status" aria-label="Loading"><span /></div>`;
@@ -16,7 +19,7 @@ export const Notice = ({ kind = "info", children }) =>
 export const Problem = ({ error, retry = refreshAll }) =>
   html`<div class="empty" role="alert">
     <h2>${TITLES[error.status] ?? "Something went wrong"}</h2>
-    <p>${sentence(error.message)}</p>
+    <p>${message(error.message)}</p>
     <button onClick=${retry}>Try again</button>
   </div>`;
 

@@ -6,7 +6,9 @@ import { go } from "../lib/router.js";
 /** `crumbs` are `[title, link]` pairs. `badge` follows the title, and the children stand at the right. */
 export const PageHead = ({ crumbs = [], title, badge, children }) =>
   html`<header class="page-head">
-    <nav class="crumbs" aria-label="Breadcrumb">${crumbs.map(([text, link]) => html`<a class="clipped" href=${link} title=${text}>${text}</a>`)}</nav>
+    <nav class="crumbs" aria-label="Breadcrumb">
+      ${crumbs.map(([text, link]) => html`<a class="clipped" href=${link} title=${text}>${text}</a>`)}
+    </nav>
     <h1>${title}</h1>
     ${badge}
     <div class="toolbar end">${children}</div>
@@ -25,3 +27,12 @@ export function Tabs({ tabs, current }) {
     ${tabs.map((tab) => html`<a href=${tab.href} aria-current=${tab.id === current ? "page" : null}>${tab.title}</a>`)}
   </nav>`;
 }
+
+/** Stands beside the content, in an element of the class `with-list`. `items` are `[name, link]` pairs. */
+export const SideList = ({ label, items, current, children }) =>
+  html`<nav class="side-list" aria-label=${label}>
+    ${items.map(
+      ([name, link]) => html`<a class="mono clipped" href=${link} title=${name} aria-current=${name === current ? "page" : null}>${name}</a>`,
+    )}
+    ${children && html`<p>${children}</p>`}
+  </nav>`;

@@ -11,7 +11,7 @@ export function runTitle(run) {
 
 export const instanceName = ({ task, index }) => task + index.map((position) => `[${position}]`).join("");
 
-export const failureLink = (namespace, run, failure) =>
+const failureLink = (namespace, run, failure) =>
   failure?.task ? taskLink(namespace, run, failure.task, { index: failure.index, tab: "log" }) : runLink(namespace, run);
 
 /** The newest is at the right. */

@@ -2,7 +2,7 @@ import { html, useEffect, useState } from "../vendor/preact.js";
 import { duration, localTime, relative, seconds, utc } from "../lib/format.js";
 
 /** The time in Unix seconds, renewed every so many ms, or never with 0. */
-export function useNow(every) {
+function useNow(every) {
   const [, tick] = useState();
   useEffect(() => {
     const timer = every && setInterval(() => document.hidden || tick({}), every);

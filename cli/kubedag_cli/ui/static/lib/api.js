@@ -5,7 +5,7 @@ import { joined, search } from "./router.js";
 
 const changes = new EventTarget();
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** The status is 0 if the server did not answer. */
   constructor(status, message) {
     super(message);
@@ -62,7 +62,7 @@ export function useApi(path, query, { every = 0, version, keep = false } = {}) {
   // A plain effect would wait for the next frame, at each level of a page.
   useLayoutEffect(() => {
     if (!url) return;
-    let timer, asking, last, lastText;
+    let timer, asking, last, lastText, missed;
     async function ask() {
       clearTimeout(timer);
       asking?.abort();
@@ -72,10 +72,16 @@ export function useApi(path, query, { every = 0, version, keep = false } = {}) {
       try {
         const text = await (await request(path, query, { signal })).text();
         if (signal.aborted) return;
+        missed = false;
         if (text !== lastText) setState({ url, place, data: (last = JSON.parse((lastText = text))) });
         pause = typeof pace.current === "function" ? pace.current(last) : pace.current;
       } catch (error) {
         if (signal.aborted) return;
+        // A browser drops its requests whenever the machine's network changes, as when a container starts.
+        if (!error.status && !missed) {
+          missed = true;
+          return ask();
+        }
         const passing = !error.status || error.status >= 500;
         lastText = undefined;
         setState((old) => ({ url, place, error, data: passing && old.url === url ? old.data : undefined }));
@@ -97,5 +103,5 @@ export function useApi(path, query, { every = 0, version, keep = false } = {}) {
   }, [url, version, typeof every === "function" || every]);
 
   if (url && state.url === url) return state;
-  return keep && state.place === place ? { data: state.data, stale: true } : {};
+  return keep && url && state.place === place ? { data: state.data, stale: true } : {};
 }

@@ -22,7 +22,7 @@ function decoded(part) {
   }
 }
 
-export function currentRoute() {
+function currentRoute() {
   const [, path, query] = location.hash.match(/^#?([^?]*)\??(.*)$/s);
   return { parts: path.split("/").filter(Boolean).map(decoded), query: Object.fromEntries(new URLSearchParams(query)) };
 }

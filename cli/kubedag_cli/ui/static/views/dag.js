@@ -29,10 +29,10 @@ export function DagPage({ namespace, name, tab, query }) {
     if (!View) return html`<${Empty} title="Not found">A DAG has no such view.<//>`;
     const props = { namespace, dag, query };
     if (!tab || local || dag.deployed) return html`<${View} ...${props} />`;
-    const standIn = dag.runs.find((run) => run.started)?.name;
-    if (!standIn) return html`<${Empty} title="Not deployed">None of its recent runs has started.<//>`;
-    return html`<${Notice}>This DAG is not deployed. This is from its latest run, <a href=${runLink(namespace, standIn, tab)}>${standIn}</a>.<//>
-      <${View} key=${standIn} ...${props} standIn=${standIn} />`;
+    const { name: run, ended } = dag.runs.find((each) => each.started) ?? {};
+    if (!run) return html`<${Empty} title="Not deployed">None of its recent runs has started.<//>`;
+    return html`<${Notice}>The DAG is not deployed, so this is from its latest run, <a href=${runLink(namespace, run, tab)}>${run}</a>.<//>
+      <${View} key=${run} ...${props} standIn=${{ run, ended, live: !ended }} />`;
   }
   return html`<${Loaded} reply=${useApi([namespace, "board", "dag"], { dag: name }, { every: 3000 })}>${(dag) => html`
     <${PageHead} crumbs=${[["DAGs", href([namespace])]]} title=${dag.id}

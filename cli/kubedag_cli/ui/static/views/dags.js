@@ -51,7 +51,8 @@ export function Dags({ namespace, query }) {
       <h1 class="lead">DAGs</h1>
       <${Search} label="Search DAGs" value=${search} />
       <${Choice} name="show" value=${show} options=${local ? kinds : [...kinds, ["paused", "Paused", counts.paused]]} />
-      ${(tags.length > 0 || tag) && html`<select class="tags" aria-label="Tag" value=${tag ?? ""} onChange=${(event) => setQuery({ tag: event.target.value, offset: null })}>
+      ${(tags.length > 0 || tag) && html`<select class="tags" aria-label="Tag" value=${tag ?? ""}
+        onChange=${(event) => setQuery({ tag: event.target.value, offset: null })}>
         <option value="">All tags</option>
         ${[...new Set([...tags, tag])].filter(Boolean).map((each) => html`<option value=${each}>${each}</option>`)}
       </select>`}

@@ -14,13 +14,13 @@ import { Empty, Loaded, Loading, Notice, Problem } from "../components/notices.j
 const LEGIBLE = 0.72;
 
 export function Graph(props) {
-  const { namespace, run, query } = props;
-  const subject = subjectOf(props);
+  const { namespace, query } = props;
+  const { run, ...subject } = subjectOf(props);
   const toggled = new URLSearchParams(query.toggled).getAll("g");
   const framing = { groups: query.groups, find: query.find, toggled: JSON.stringify(toggled) };
   const reply = useApi([...subject.path, "graph"], framing, { every: run?.live ? 1000 : 0, version: run?.ended, keep: true });
   const link = useCallback((box) => {
-    if (box.kind === "task") return subject.run ? taskLink(namespace, subject.run, box.id) : subject.link("docs", { task: box.id });
+    if (box.kind === "task") return run ? taskLink(namespace, run.run, box.id) : subject.link("docs", { task: box.id });
     const others = toggled.includes(box.id) ? toggled.filter((id) => id !== box.id) : [...toggled, box.id];
     return withQuery({ toggled: `${new URLSearchParams(others.map((id) => ["g", id]))}`, find: null });
   }, [query.toggled, query.groups]);
@@ -65,7 +65,9 @@ function Board({ latest, link, query, stale }) {
       <button aria-label="Zoom in" onClick=${zoom(1.3)}>+</button>
       <button onClick=${fit}>Fit</button>
     </div>
-    ${latest.left_out > 0 && html`<${Notice}>This graph is too large to draw whole, so ${count(latest.left_out)} tasks are left out. Find a task to see what is around it.<//>`}
+    ${latest.left_out > 0 && html`<${Notice}>
+      This graph is too large to draw whole, so ${count(latest.left_out)} tasks are left out. Find a task to see what is around it.
+    <//>`}
     <div class="card graph">
       <svg ref=${svg} role="group" aria-label="Graph" onClick=${note}><g ref=${content}>
         ${layout && html`<${Drawing} picture=${picture} layout=${layout} link=${link} start=${start} reveal=${view.current.reveal} legible=${legible} />`}

@@ -26,7 +26,10 @@ const Tries = ({ history, chosen }) =>
 export function Instance({ namespace, run, task, instance, path, which: asked, query }) {
   const { chosen, history } = instance;
   const reasons = html`<${Reasons} namespace=${namespace} run=${run} instance=${instance} />`;
-  if (!chosen) return html`${reasons}${instance.state === "success" && !instance.marked && html`<${Empty} title="Nothing to run">It succeeded without a try.<//>`}`;
+  if (!chosen) {
+    const hadNoWork = instance.state === "success" && !instance.marked;
+    return html`${reasons}${hadNoWork && html`<${Empty} title="Nothing to run">It succeeded without a try.<//>`}`;
+  }
 
   const which = { ...asked, try: chosen.number };
   const over = chosen.cleared || chosen.number < instance.tries || ENDED.includes(instance.state);
@@ -40,7 +43,9 @@ export function Instance({ namespace, run, task, instance, path, which: asked, q
   ];
   const { id, view: View } = tabs.find((tab) => tab.id === query.tab) ?? tabs[0];
   const callbacks = instance.callbacks.map(
-    ([callback, event, state]) => html`<a href=${taskLink(namespace, run.run, task, { index: instance.index, callback })}><${StateIcon} state=${state} /> ${event}</a>${" "}`,
+    ([callback, event, state]) => html`<a href=${taskLink(namespace, run.run, task, { index: instance.index, callback })}>
+      <${StateIcon} state=${state} /> ${event}
+    </a>${" "}`,
   );
   return html`
     <${Facts} facts=${[

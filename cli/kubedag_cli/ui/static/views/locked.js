@@ -1,12 +1,11 @@
 // What a browser sees until the server has let it in.
 import { html } from "../vendor/preact.js";
 import { refreshAll } from "../lib/api.js";
-import { sentence } from "../lib/format.js";
 import { keepKey, storedKey } from "../lib/key.js";
-import { Empty, Notice } from "../components/notices.js";
+import { Empty, Notice, message } from "../components/notices.js";
 
 export function Locked({ error }) {
-  if (!error.wantsToken) return html`<${Empty} title="Not signed in">${sentence(error.message)}<//>`;
+  if (!error.wantsToken) return html`<${Empty} title="Not signed in">${message(error.message)}<//>`;
   if (!isSecureContext) return html`<${Empty} title="This address is not encrypted">Open the UI with https, so that nobody else can read your token.<//>`;
   return html`<${SignIn} refusal=${storedKey() && error.message} />`;
 }
@@ -21,7 +20,7 @@ function SignIn({ refusal }) {
     <h1>Sign in</h1>
     <label for="token">Kubernetes token</label>
     <input id="token" name="token" type="password" autocomplete="off" required autofocus pattern="\\s*(Bearer )?[!-~]+\\s*" title="One word, with no line break" />
-    ${refusal && html`<${Notice} kind="error">${sentence(refusal)}<//>`}
+    ${refusal && html`<${Notice} kind="error">${message(refusal)}<//>`}
     <button class="primary">Sign in</button>
     <p class="muted">Use the one from your identity provider, or that of a ServiceAccount: <code>kubectl create token NAME</code>. You see and do only what it allows.</p>
   </form>`;

@@ -28,9 +28,10 @@ class Line extends Component {
 
   render({ line: { key, runs, text, partial }, kind, link }, { open }) {
     const hidden = open ? 0 : text.length - 2 * FOLD;
+    const fold = () => html`<button class="fold" onClick=${() => this.setState({ open: true })}>${count(hidden)} more characters</button>`;
     const content =
       hidden > 2 * FOLD
-        ? html`${drawn(runs, 0, FOLD)}<button class="fold" onClick=${() => this.setState({ open: true })}>${count(hidden)} more characters</button>${drawn(runs, FOLD + hidden, Infinity)}`
+        ? [drawn(runs, 0, FOLD), fold(), drawn(runs, FOLD + hidden, Infinity)]
         : drawn(runs, 0, Infinity);
     return html`<div class="line ${kind ?? text.match(LEVEL)?.[1].toLowerCase() ?? ""}" data-key=${key}>
       ${partial && "…"}${link ? html`<a href=${link}>${content}</a>` : content}
@@ -122,8 +123,12 @@ export function Log({ path, which, failure, sourceLink, over }) {
   }
 
   const marks = failure ? failingLines(log.lines, failure) : { error: -1, frame: -1 };
-  const isCode = (at) => marks.frame >= 0 && at > marks.frame && at <= marks.frame + 2 && log.lines.slice(marks.frame + 1, at + 1).every(({ text }) => text.startsWith("    "));
+  const isIndented = ({ text }) => text.startsWith("    ");
+  const isCode = (at) =>
+    marks.frame >= 0 && at > marks.frame && at <= marks.frame + 2 && log.lines.slice(marks.frame + 1, at + 1).every(isIndented);
   const kind = (at) => (at === marks.error ? "raised" : at === marks.frame || isCode(at) ? "frame" : undefined);
+  const save = () => download([...path, "log", "file"], which).catch((error) => redraw({ error: (view.error = error) }));
+  const isEmpty = view.opened && log.atStart && log.atEnd && !log.lines.length;
   const live = view.opened && !over;
   return html`
     ${view.error && html`<${Notice} kind="warning">The log cannot be read: ${view.error.message}<//>`}
@@ -133,14 +138,14 @@ export function Log({ path, which, failure, sourceLink, over }) {
         <button class="quiet end" onClick=${toStart}>Start</button>
         <button class="quiet" onClick=${toEnd}>End</button>
         <button class="quiet" onClick=${() => setWraps(!wraps)}>${wraps ? "Unwrap lines" : "Wrap lines"}</button>
-        <button class="quiet" onClick=${() => download([...path, "log", "file"], which).catch((error) => redraw({ error: (view.error = error) }))}>Download</button>
+        <button class="quiet" onClick=${save}>Download</button>
       </div>
       <div class="lines mono ${wraps ? "wraps" : ""}" ref=${box} onScroll=${scrolled} tabindex="0" role="log" aria-live="off" aria-label="Log">
         ${!view.opened && !view.error && html`<${Loading} />`}
         ${view.opened && !log.atStart && html`<button class="quiet more" onClick=${earlier}>Earlier lines</button>`}
         ${log.lines.map((line, at) => html`<${Line} key=${line.key} line=${line} kind=${kind(at)} link=${at === marks.frame ? sourceLink : null} />`)}
         ${view.opened && !log.atEnd && html`<button class="quiet more" onClick=${later}>Later lines</button>`}
-        ${view.opened && log.atStart && log.atEnd && !log.lines.length && html`<p class="muted nothing">${over ? "This try wrote nothing." : "Nothing has been written yet."}</p>`}
+        ${isEmpty && html`<p class="muted nothing">${over ? "This try wrote nothing." : "Nothing has been written yet."}</p>`}
       </div>
     </section>`;
 }

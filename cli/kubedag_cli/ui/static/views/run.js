@@ -2,6 +2,7 @@
 import { html } from "../vendor/preact.js";
 import { useApi } from "../lib/api.js";
 import { dagLink, href, runLink, useTitle } from "../lib/router.js";
+import { useSession } from "../lib/session.js";
 import { RunActions } from "../components/actions.js";
 import { lazy } from "../components/lazy.js";
 import { Empty, Loaded } from "../components/notices.js";
@@ -21,7 +22,13 @@ const TABS = [
 const STARTERS = { cli: "A user", schedule: "Its schedule", asset: "An asset", backfill: "A backfill", task: "A task" };
 
 /** `run.run` is its name, and `run.live` says that it has not ended. One that has can still be retried from elsewhere. */
-export const useRun = (namespace, name) => useApi([namespace, "runs", name], {}, { every: (run) => (run.live ? 1000 : 5000) });
+export function useRun(namespace, name) {
+  const { local } = useSession();
+  const { data: run, error } = useApi([namespace, "runs", name], {}, { every: ({ live }) => (live ? 1000 : 5000) });
+  // On a cluster a run knows only its DAG's resource name. That of a trial run may not be deployed.
+  const { data: dag } = useApi(run && !local && [namespace, "board", "dag"], { dag: run?.dag_name });
+  return { error, data: dag ? { ...run, dag: dag.id, undeployed: !dag.deployed } : run };
+}
 
 export const dagCrumbs = (namespace, run) => [["DAGs", href([namespace])], [run.dag, dagLink(namespace, run.dag_name)]];
 

@@ -34,7 +34,7 @@ export function Shell({ namespace, parts, children }) {
   });
   const section = (title, path, isCurrent) => html`<a href=${href([namespace, path])} aria-current=${isCurrent ? "page" : null}>${title}</a>`;
   return html`<header class="top">
-      <a class="brand" href="#/"><img src="static/icon.svg" alt="" />kubedag</a>
+      <a class="brand" href="#/" aria-label="kubedag"><img src="static/icon.svg" alt="" /><span>kubedag</span></a>
       ${session && html`<nav class="tabs" aria-label="Sections">
         ${section("DAGs", "", parts[0] !== "assets")}${section("Assets", "assets", parts[0] === "assets")}
       </nav>`}
@@ -42,7 +42,7 @@ export function Shell({ namespace, parts, children }) {
         <span class="muted place">${session?.title}</span>
         ${canSwitch && html`<button class="opens" aria-label="Namespace: ${namespace}" onClick=${() => setDialog("namespaces")}>${namespace}</button>`}
         <button class="quiet" aria-label="Light or dark" title="Light or dark" onClick=${toggleTheme}><span class="half" /></button>
-        <button class="quiet" aria-label="Keyboard shortcuts" title="Keyboard shortcuts" onClick=${() => setDialog("help")}>?</button>
+        <button class="quiet keys" aria-label="Keyboard shortcuts" title="Keyboard shortcuts" onClick=${() => setDialog("help")}>?</button>
         ${session?.signed_in && html`<button class="quiet" onClick=${signOut}>Sign out</button>`}
       </div>
     </header>

@@ -4,6 +4,7 @@ import { useApi } from "../lib/api.js";
 import { count, plural } from "../lib/format.js";
 import { subjectOf } from "../lib/subject.js";
 import { Loaded, Notice } from "../components/notices.js";
+import { SideList } from "../components/page.js";
 
 export function Source(props) {
   const { path, link } = subjectOf(props);
@@ -16,13 +17,12 @@ export function Source(props) {
   const files = useApi([...path, "files"]);
   const { data } = reply;
   useLayoutEffect(() => data && setPage({ file, line: asked, first: data.first, end: data.first + data.lines.length }), [data]);
+  const { names = [], total } = files.data ?? {};
+  const rest = total > names.length ? `and ${count(total - names.length)} more` : !reply.error && files.error?.message;
+  const listing = (data) => html`<${Listing} data=${data} line=${props.query.line && line} link=${(line) => link("source", { file, line })} />`;
   return html`<div class="source with-list">
-    <nav class="side-list" aria-label="Files">
-      ${files.data?.names.map((name) => html`<a href=${link("source", { file: name })} title=${name} class="mono clipped" aria-current=${name === data?.file ? "page" : null}>${name}</a>`)}
-      ${files.data?.total > files.data?.names.length && html`<span class="muted">and ${count(files.data.total - files.data.names.length)} more</span>`}
-      ${files.error && !reply.error && html`<span class="muted">${files.error.message}</span>`}
-    </nav>
-    <section><${Loaded} reply=${reply}>${(data) => html`<${Listing} data=${data} line=${props.query.line && line} link=${(line) => link("source", { file, line })} />`}<//></section>
+    <${SideList} label="Files" items=${names.map((name) => [name, link("source", { file: name })])} current=${data?.file}>${rest}<//>
+    <section><${Loaded} reply=${reply}>${listing}<//></section>
   </div>`;
 }
 

@@ -14,7 +14,8 @@ import { dagCrumbs, useRun } from "./run.js";
 const titleOf = (task, index) => instanceName({ task, index });
 
 function Head({ namespace, run, task, index, query, title = titleOf(task, index), state }) {
-  const above = index.map((_, depth) => index.slice(0, depth)).map((outer) => [titleOf(task, outer), taskLink(namespace, run.run, task, { index: outer })]);
+  const outers = index.map((_, depth) => index.slice(0, depth));
+  const above = outers.map((outer) => [titleOf(task, outer), taskLink(namespace, run.run, task, { index: outer })]);
   const crumbs = [...dagCrumbs(namespace, run), [run.run, runLink(namespace, run.run)], ...above];
   return html`<${PageHead} crumbs=${crumbs} title=${title} badge=${state && html`<${StateBadge} state=${state} />`}>
     ${state && !query.callback && html`<${TaskActions} namespace=${namespace} run=${run} task=${task} index=${index} />`}

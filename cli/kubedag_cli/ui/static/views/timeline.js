@@ -4,6 +4,7 @@ import { useApi } from "../lib/api.js";
 import { count, duration, utc } from "../lib/format.js";
 import { offsetOf, runLink, taskLink } from "../lib/router.js";
 import { Empty, Loaded } from "../components/notices.js";
+import { instanceName } from "../components/runs.js";
 import { StateIcon, describeStates, leadingState, stateOf, total } from "../components/state.js";
 import { Pager } from "../components/table.js";
 
@@ -27,7 +28,8 @@ function spansOf({ spans, band }) {
   if (band.queued === null) return [];
   const state = leadingState(band.states);
   const goesOn = ["running", "queued", "up_for_retry", "up_for_reschedule"].some((each) => band.states[each]);
-  return [[band.queued, band.launched > band.started && band.started !== null ? null : band.launched, band.started, goesOn ? null : band.ended, 0, state]];
+  const launched = band.started !== null && band.launched > band.started ? null : band.launched;
+  return [[band.queued, launched, band.started, goesOn ? null : band.ended, 0, state]];
 }
 
 function Bars({ lane, now, place, links }) {
@@ -35,9 +37,10 @@ function Bars({ lane, now, place, links }) {
     const state = lane.spans ? stateOf({ outcome }) : outcome;
     const parts = [["waiting", queued, launched ?? started], ["starting", launched, started], ["running", started, ended]];
     return parts.filter(([, from]) => from !== null).map(([phase, from, to]) => {
-      const title = `${attempt ? `Try ${attempt}: ` : ""}${PHASES[phase].toLowerCase()} ${duration((to ?? now) - from)}${phase === "running" && outcome ? `, ${outcome}` : ""}`;
+      const took = `${PHASES[phase].toLowerCase()} ${duration((to ?? now) - from)}`;
+      const title = `${attempt ? `Try ${attempt}: ` : ""}${took}${phase === "running" && outcome ? `, ${outcome}` : ""}`;
       const style = { left: place(from), width: `calc(${place(to ?? now)} - ${place(from)})` };
-      return html`<a class="bar ${phase} state-${state}" style=${style} title=${title} tabindex="-1"
+      return html`<a class="bar ${phase} state-${state} ${lane.spans ? "" : "band"}" style=${style} title=${title} tabindex="-1"
         href=${lane.spans ? links.instance(lane.task, lane.index, attempt) : null} />`;
     });
   });
@@ -49,6 +52,7 @@ function Lane({ lane, scope, links, ...rest }) {
   const name = scope.task ? `[${index}]${size > 1 ? ` to [${lane.last_index}]` : ""}` : task;
   const link = size === 1 ? links.instance(task, index) : links.scope(scope.task ? { task, offset: lane.first || null, size } : { task });
   const time = (phase) => band[phase][0] > 0 && (size > 1 ? `⌀ ${duration(band[phase][1] / band[phase][0])}` : duration(band[phase][1]));
+  const [longest, slowest] = (size > 1 && band.slowest) || [];
   return html`<tr data-row>
     <th scope="row"><span title=${describeStates(band.states)}>
       <${StateIcon} state=${leadingState(band.states)} /><a class="name clipped" href=${link} title=${name}>${name}</a>
@@ -58,7 +62,9 @@ function Lane({ lane, scope, links, ...rest }) {
     </span></th>
     <td class="track"><div><${Bars} lane=${lane} links=${links} ...${rest} /></div></td>
     ${Object.keys(PHASES).map((phase) => html`<td class="number">${time(phase)}</td>`)}
-    <td class="number">${size > 1 && band.slowest && html`<a href=${links.instance(task, band.slowest[1])} title="${task}[${band.slowest[1]}]">${duration(band.slowest[0])}</a>`}</td>
+    <td class="number">
+      ${slowest && html`<a href=${links.instance(task, slowest)} title=${instanceName({ task, index: slowest })}>${duration(longest)}</a>`}
+    </td>
   </tr>`;
 }
 
@@ -82,15 +88,22 @@ function Chart({ data, scope, links }) {
       ${scope.task
         ? shown < data.total && html`<span class="muted">${count(shown)} of ${count(data.total)} instances</span>`
         : html`<${Pager} offset=${offsetOf(scope)} size=${TASKS_A_PAGE} total=${data.total} />`}
-      <span class="legend end">${Object.entries(PHASES).map(([phase, title]) => html`<span><i class="bar ${phase} state-success" />${title}</span>`)}<span>⌀ mean</span></span>
+      <span class="legend end">
+        ${Object.entries(PHASES).map(([phase, title]) => html`<span><i class="bar ${phase} state-success" />${title}</span>`)}
+        ${lanes.some((lane) => !lane.spans) && html`<span><i class="bar running band state-success" />Many, first to last</span><span>⌀ mean</span>`}
+      </span>
     </div>
     ${lanes.length === 0 ? html`<${Empty} title="Nothing to show" />` : html`<div class="card"><table class="timeline" aria-label="Timeline"
       style=${{ "--step": `${(100 * step) / length}cqw`, "--first": `${(100 * (ticks[0] - start)) / length}cqw` }}>
       <thead><tr>
         <th>${scope.task ? "Index" : "Task"}</th>
-        <th class="track" aria-label="Time since the run's start"><div>${ticks.map((time) => html`<span style=${{ left: place(time) }} title="${utc(data.started + time)} UTC">${label(time)}</span>`)}</div></th>
+        <th class="track" aria-label="Time since the run's start"><div>
+          ${ticks.map((time) => html`<span style=${{ left: place(time) }} title="${utc(data.started + time)} UTC">${label(time)}</span>`)}
+        </div></th>
         ${[...Object.values(PHASES), "Slowest"].map((title) => html`<th class="number">${title}</th>`)}
       </tr></thead>
-      <tbody>${lanes.map((lane) => html`<${Lane} key="${lane.task} ${lane.first}" lane=${lane} scope=${scope} links=${links} now=${seconds} place=${place} />`)}</tbody>
+      <tbody>${lanes.map(
+        (lane) => html`<${Lane} key="${lane.task} ${lane.first}" lane=${lane} scope=${scope} links=${links} now=${seconds} place=${place} />`,
+      )}</tbody>
     </table></div>`}`;
 }

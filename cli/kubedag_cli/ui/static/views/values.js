@@ -4,6 +4,7 @@ import { download, useApi } from "../lib/api.js";
 import { bytes, count, plural } from "../lib/format.js";
 import { withQuery } from "../lib/router.js";
 import { Empty, Loaded, Notice } from "../components/notices.js";
+import { SideList } from "../components/page.js";
 
 const NUMERIC = /^(u?int|float|double|decimal)/i;
 
@@ -40,11 +41,10 @@ function Value({ path, query, name }) {
 export function Values({ path, which, chosen: { keys, key_count, outcome }, query }) {
   if (!keys.length) return html`<${Empty} title="No XComs">${outcome ? "This try returned and pushed nothing." : "They show when the try has ended."}<//>`;
   const position = Math.max(0, keys.indexOf(query.key));
+  const items = keys.map((key) => [key, withQuery({ key })]);
+  const rest = key_count > keys.length && html`and ${count(key_count - keys.length)} more, for <code>kubedag xcom --key</code>`;
   return html`<div class=${keys.length > 1 ? "with-list" : null}>
-    ${keys.length > 1 && html`<nav class="side-list" aria-label="Keys">
-      ${keys.map((key, at) => html`<a class="mono clipped" href=${withQuery({ key })} title=${key} aria-current=${at === position ? "true" : null}>${key}</a>`)}
-      ${key_count > keys.length && html`<p class="muted">and ${count(key_count - keys.length)} more, for <code>kubedag xcom --key</code></p>`}
-    </nav>`}
+    ${keys.length > 1 && html`<${SideList} label="Keys" items=${items} current=${keys[position]}>${rest}<//>`}
     <${Value} key=${`${position} ${outcome}`} path=${path} query=${{ ...which, position }} name=${keys[position]} />
   </div>`;
 }

@@ -24,6 +24,6 @@ export const RunStrip = ({ namespace, runs }) =>
 export function FailureLink({ namespace, run: { name, failure } }) {
   const message = failure?.task ? failure.message : sentence(failure?.message || "the run could not go on");
   return html`<a class="failure-link clipped" href=${failureLink(namespace, name, failure)} title=${message}>
-    ${failure?.task && html`<strong>${instanceName(failure)}</strong> `}${message}
+    <strong>${failure?.task ? instanceName(failure) : name}</strong> ${message}
   </a>`;
 }

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import math
 import time
 from collections.abc import Mapping
 from typing import Final, Self
@@ -11,7 +12,7 @@ from kubedag_cli.errors import Forbidden, Trouble
 from kubedag_cli.terminal import note
 from kubedag_controller.backoff import pauses
 from kubedag_controller.cluster import labels
-from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
+from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path, read_past
 from kubedag_controller.server.user_api import TOKEN_HEADER
 
 # Long enough for a new controller to take over.
@@ -26,11 +27,14 @@ _RIGHTS: Final = {
 
 
 class Gate:
-    def __init__(self, kube: Kube, namespace: str, account: str, *, patience: float = PATIENCE) -> None:
+    def __init__(
+        self, kube: Kube, namespace: str, account: str, *, patience: float = PATIENCE, max_reply: float = math.inf
+    ) -> None:
         self._kube = kube
         self._namespace = namespace
         self._account = account
         self._patience = patience
+        self._max_reply = max_reply
         self._controller, self._token, self._renew_at = "", "", 0.0
 
     @classmethod
@@ -64,7 +68,9 @@ class Gate:
                 headers = {TOKEN_HEADER: self._token, "Content-Type": "application/octet-stream"}
                 timeout = _REQUEST_SECONDS if data else 60
                 async with self._kube.open(method, url, data, query=query, headers=headers, timeout=timeout) as reply:
-                    return await reply.read(), reply.headers
+                    if len(content := await read_past(reply, self._max_reply)) > self._max_reply:
+                        raise Trouble(f"the controller's reply is larger than {self._max_reply:,} bytes")
+                    return content, reply.headers
             except Refused as error:
                 raise Trouble(f"the controller refused: {error}") from None
             except Unreachable as error:

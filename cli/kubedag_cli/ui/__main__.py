@@ -10,8 +10,7 @@ from aiohttp import web
 from kubernetes.aio.client.configuration import Configuration
 
 from kubedag_cli.ui.app import make_app
-from kubedag_cli.ui.sign_in import SignIn, ask_for_token
-from kubedag_controller.cluster.api import Kube
+from kubedag_cli.ui.sign_in import SignIn, ask_for_token, shared_kube
 from kubedag_controller.cluster.tls import Certificates
 
 _PORT: Final = 8080
@@ -22,7 +21,7 @@ _MAX_HEADER: Final = 64 * 1024
 async def _app(certificates: Certificates | None) -> web.Application:
     configuration = Configuration(host="https://kubernetes.default.svc")
     configuration.ssl_ca_cert = os.environ["KUBEDAG_CLUSTER_CA"]
-    kube = Kube(configuration)
+    kube = shared_kube(configuration)
     app = make_app(SignIn(kube, os.environ["KUBEDAG_NAMESPACES"].split()).admit)
     app.on_response_prepare.append(ask_for_token)
 

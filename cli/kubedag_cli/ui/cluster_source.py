@@ -15,6 +15,8 @@ from kubedag_controller.resources.dag import DagSpec
 
 # The page says so at once if the controller is away, and asks again.
 _PATIENCE: Final = 2
+# Whoever may edit a namespace's reader account can name any Service as its controller.
+_MAX_REPLY: Final = 64 * 2**20
 _REVIEWS: Final = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
@@ -48,7 +50,9 @@ class ClusterSource:
     def gate(self, namespace: str) -> Gate:
         """One for all requests, so that they share its token."""
         if namespace not in self._gates:
-            self._gates[namespace] = Gate(self.kube, namespace, labels.READER_ACCOUNT, patience=_PATIENCE)
+            self._gates[namespace] = Gate(
+                self.kube, namespace, labels.READER_ACCOUNT, patience=_PATIENCE, max_reply=_MAX_REPLY
+            )
         return self._gates[namespace]
 
     async def run(self, namespace: str, name: str) -> ClusterRun:

@@ -6,7 +6,8 @@ import time
 from collections import OrderedDict
 from typing import Final
 
-from aiohttp import web
+from aiohttp import DummyCookieJar, web
+from kubernetes.aio.client.configuration import Configuration
 
 from kubedag_cli.ui.cluster_source import ClusterSource
 from kubedag_cli.ui.guard import KEY_HEADER
@@ -37,6 +38,12 @@ class SignedIn(ClusterSource):
         known = self._offered or sorted({self._home, *await super().namespaces()})
         allowed = await asyncio.gather(*(self.may("list", "dags", namespace) for namespace in known))
         return [namespace for namespace, is_allowed in zip(known, allowed, strict=True) if is_allowed]
+
+
+def shared_kube(configuration: Configuration) -> Kube:
+    """Its connections serve every visitor, so it keeps no cookie that a reply to one of them sets."""
+    configuration.client_session_kwargs = {"cookie_jar": DummyCookieJar()}
+    return Kube(configuration)
 
 
 class SignIn:

@@ -31,6 +31,8 @@ _APIS: Final = {
     "leases": "coordination.k8s.io/v1",
 }
 _PAGE: Final = 500
+# Through the API server's proxy, any Service can answer.
+_MAX_REFUSAL: Final = 4 * 2**20
 _READY: Final = "/readyz"
 _METADATA_ONLY: Final = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
@@ -62,6 +64,14 @@ def path(plural: str, namespace: str, name: str = "") -> str:
     api = _APIS.get(plural)
     parts = [f"/apis/{api}" if api else "/api/v1", f"namespaces/{namespace}" if namespace else "", plural, name]
     return "/".join(filter(None, parts))
+
+
+async def read_past(response: aiohttp.ClientResponse, limit: float) -> bytes:
+    """All of its body, or just enough to be longer than the limit."""
+    content = bytearray()
+    while len(content) <= limit and (block := await response.content.readany()):
+        content += block
+    return bytes(content)
 
 
 class Kube:
@@ -221,7 +231,7 @@ class Kube:
             deadline, used = time.monotonic() + timeout, self._client
             response = await send()
             while (pause := _retry_after(response)) and time.monotonic() + pause < deadline:
-                await response.read()
+                await read_past(response, _MAX_REFUSAL)
                 await asyncio.sleep(pause)
                 # The controller asks again by itself, once it has made sure that it still leads.
                 if not self._login:
@@ -241,7 +251,7 @@ class Kube:
                 response = await send()
             async with response:
                 if response.status >= 400:
-                    refusal = Refused(response.status, await response.read())
+                    refusal = Refused(response.status, await read_past(response, _MAX_REFUSAL))
                     if response.status >= 500 or response.status in (410, 429):
                         raise Unreachable(f"{method} {url}: {response.status} {refusal}")
                     raise refusal

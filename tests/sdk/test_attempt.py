@@ -105,9 +105,12 @@ def test_a_stop_is_never_a_success():
 
 def test_a_timeout_ends_a_scripts_children_too(tmp_path):
     with DAG("d") as dag:
-        BashOperator(task_id="t", bash_command="(sleep 1; touch late) & wait", cwd=str(tmp_path))
+        BashOperator(
+            task_id="t", bash_command="(until [ -e go ]; do sleep 0.02; done; touch late) & wait", cwd=str(tmp_path)
+        )
     assert attempt(dag, "t", timeout=0.2)["error"].endswith("timeout of 0.2s")
-    time.sleep(1.2)
+    (tmp_path / "go").touch()
+    time.sleep(0.3)
     assert not (tmp_path / "late").exists()
 
 

@@ -182,13 +182,13 @@ def test_a_time_sensor_keeps_its_pod_only_for_a_short_wait():
 
 
 class Napping(BaseOperator):
-    def __init__(self, *, luggage, patience=None, **kwargs):
+    def __init__(self, *, luggage, nap=0.3, patience=None, **kwargs):
         super().__init__(**kwargs)
-        self.luggage, self.patience = luggage, patience
+        self.luggage, self.nap, self.patience = luggage, nap, patience
 
     def execute(self, context):
         context["ti"].xcom_push("before", time.time())
-        trigger = TimeDeltaTrigger(timedelta(seconds=0.3))
+        trigger = TimeDeltaTrigger(timedelta(seconds=self.nap))
         self.defer(trigger=trigger, method_name="wake", kwargs={"luggage": self.luggage}, timeout=self.patience)
 
     def wake(self, context, event, luggage):
@@ -200,10 +200,12 @@ def any_wait_is_long(monkeypatch):
     monkeypatch.setattr("kubedag.execution.deferral.WORTH_A_POD", 0.05)
 
 
-@pytest.mark.usefixtures("any_wait_is_long")
-def test_a_deferral_to_a_moment_carries_on_in_another_attempt():
+def test_a_deferral_to_a_moment_carries_on_in_another_attempt(monkeypatch):
     dag, first, second = one(Napping, luggage={1, 2}), Recorder(), Recorder()
-    result = attempt(dag, "t", first)
+    with monkeypatch.context() as patch:
+        # It leaves its Pod even if this process has stood still until the moment.
+        patch.setattr("kubedag.execution.deferral.WORTH_A_POD", float("-inf"))
+        result = attempt(dag, "t", first)
     time.sleep(max(0, result["until"] - time.time()))
     attempt(dag, "t", second, memo=result["memo"])
     assert second.pushed == {"before": first.pushed["before"], "return_value": [True, 2, "set"]}
@@ -211,7 +213,7 @@ def test_a_deferral_to_a_moment_carries_on_in_another_attempt():
 
 @pytest.mark.usefixtures("any_wait_is_long")
 def test_a_deferral_keeps_its_timeout():
-    dag = one(Napping, luggage=[], patience=0.1)
+    dag = one(Napping, luggage=[], nap=3600, patience=0.1)
     result = attempt(dag, "t")
     time.sleep(0.4)
     assert "gave no event" in attempt(dag, "t", memo=result["memo"])["error"]

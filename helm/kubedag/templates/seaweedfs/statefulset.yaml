@@ -29,6 +29,9 @@ spec:
       {{- end }}
     spec:
       automountServiceAccountToken: false
+      # Told to stop, it stops serving at once, but may then wait for its own connections until it is killed.
+      # What it has acknowledged survives that.
+      terminationGracePeriodSeconds: 3
       {{- include "kubedag.podFields" $values | nindent 6 }}
       securityContext:
         {{- include "kubedag.podSecurity" . | nindent 8 }}

@@ -16,6 +16,7 @@ import yaml
 from botocore.config import Config
 
 from tests.e2e.kubectl import CommandFailed, Kubectl, Manifest, eventually, run
+from tests.e2e.tunnel import tunnel
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -89,13 +90,13 @@ class Release:
 
     @contextmanager
     def s3(self) -> Iterator["S3Client"]:
-        """A client for the release's store. It lasts as long as the store's Pod does."""
+        """A client for the release's store."""
         store = self.config["store"]
         endpoint = urlsplit(store["endpoint"])
         assert endpoint.hostname and endpoint.port
         service, namespace, _ = endpoint.hostname.split(".")
         key_id, secret_key = self.store_keys()
-        with Kubectl(namespace).forward(f"service/{service}", endpoint.port) as url:
+        with tunnel(Kubectl(namespace), f"service/{service}", endpoint.port) as url:
             yield boto3.client(
                 "s3",
                 endpoint_url=url,

@@ -8,6 +8,7 @@ import pytest
 
 from tests.e2e import dags
 from tests.e2e.dags import ended, python, start
+from tests.e2e.tunnel import tunnel
 
 
 def answer(url, headers, body=None):
@@ -21,7 +22,7 @@ def answer(url, headers, body=None):
 
 @pytest.fixture
 def controller(release):
-    with release.system.forward(f"service/{release.name}", 8080) as url:
+    with tunnel(release.system, f"service/{release.name}", 8080) as url:
         yield url
 
 

@@ -16,6 +16,7 @@ from tests.e2e.dags import HELD, ended, let_go, python, start
 from tests.e2e.kubectl import eventually
 from tests.e2e.kubectl import run as run_command
 from tests.e2e.release import Release
+from tests.e2e.tunnel import tunnel
 from tests.support import samples
 
 SINK = """
@@ -96,7 +97,7 @@ def scraping(pair, authority, pod):
             return samples(reply.read().decode())
 
     opener = build_opener(ProxyHandler({}), HTTPSHandler(context=ssl.create_default_context(cafile=authority)))
-    with pair.system.forward(f"pod/{pod}", 8080) as url:
+    with tunnel(pair.system, f"pod/{pod}", 8080) as url:
         yield scrape
 
 
@@ -194,14 +195,13 @@ def test_a_frozen_leader_is_replaced_and_does_no_harm_when_it_comes_back(cluster
 
 def test_after_losing_the_cluster_a_restore_brings_back_runs_and_repeats_no_tick(pair, values):
     kubectl = pair.dags
+    # The controller hears of these deletions before the runs that follow, whose ends then make them durable.
+    ended(kubectl, start(kubectl, dags.empty("a")))
     kubectl("delete", "dagruns", "--all")
     big = python("big", "def big():\n    print('made', 'x' * 9000)\n    return 'y' * 9000")
     days = {"schedule": "@daily", "startDate": "2026-01-01", "catchup": True}
     daily = dags.deploy(kubectl, big, endDate="2026-01-02", **days)
     halfway = start(kubectl, big, python("held", HELD, after=["big"]), conf={"who": "me"})
-    deleted = start(kubectl, dags.empty("a"))
-    ended(kubectl, deleted)
-    kubectl("delete", "dagrun", deleted)
     before = dags.pod_that_logged(kubectl, halfway, "holding")
     ticks = [f"{daily}-2026010{day}-000000" for day in (1, 2, 3)]
     for tick in ticks[:2]:

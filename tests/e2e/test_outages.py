@@ -1,7 +1,6 @@
 """The API server and the bucket go away or push back, and stored objects get damaged. Other runs do not suffer."""
 
 import gzip
-import re
 import time
 
 import pytest
@@ -60,15 +59,21 @@ def test_a_throttled_controller_backs_off_and_catches_up(release, kubectl):
     flow = {"priorityLevelConfiguration": {"name": release.name}, "matchingPrecedence": 50, "rules": [rule]}
     kubectl.apply(api | {"kind": "PriorityLevelConfiguration", "spec": {"type": "Limited", "limited": one_seat}})
     kubectl.apply(api | {"kind": "FlowSchema", "spec": flow})
-    try:
-        kubectl("wait", f"flowschema/{release.name}", "--for=condition=Dangling=False")
+
+    def is_throttled_in_a_run():
+        """Whether its requests overlap enough is up to the machine, so this may take more than one."""
         run = start(kubectl, {"id": "a", "bash": "true", "expand": {"n": [*range(12)]}})
         assert ended(kubectl, run)["phase"] == "Succeeded"
-        metrics = kubectl("get", "--raw", "/metrics")
+        assert set(dags.instances(release, run).values()) == {("success", 1)}
+        return f'flowcontrol_rejected_requests_total{{flow_schema="{release.name}"' in kubectl(
+            "get", "--raw", "/metrics"
+        )
+
+    try:
+        kubectl("wait", f"flowschema/{release.name}", "--for=condition=Dangling=False")
+        eventually(is_throttled_in_a_run, 120)
     finally:
         kubectl("delete", "flowschema,prioritylevelconfiguration", release.name)
-    assert re.search(f'flowcontrol_rejected_requests_total{{flow_schema="{release.name}"', metrics)
-    assert set(dags.instances(release, run).values()) == {("success", 1)}
 
 
 def test_after_a_restart_each_run_answers_for_its_own_damage(cluster, release, kubectl, s3):

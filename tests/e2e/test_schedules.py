@@ -127,7 +127,9 @@ def test_a_late_run_raises_an_event_and_its_callback(release, kubectl, write):
     apply_python(kubectl, write(source))
     status = ended(kubectl, run := trigger(kubectl, name))
     assert status["message"] == "the run took longer than 5 s"
-    assert status["late"] == dags.events(kubectl, run, "Late") == ["slow has missed its SLA of 1.0s"]
+    assert (
+        status["late"] == eventually(lambda: dags.events(kubectl, run, "Late")) == ["slow has missed its SLA of 1.0s"]
+    )
     assert b"late: slow" in dags.ask(release, run, "log", task="", callback=1)
 
 

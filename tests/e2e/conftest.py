@@ -18,18 +18,37 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from tests.e2e.kubectl import Kubectl, run
+from tests.e2e.kubectl import Kubectl
 from tests.e2e.release import Release
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
 NAME = f"kubedag-e2e-{os.environ.get('PYTEST_XDIST_WORKER', 'gw0')}".removesuffix("-gw0")
+# Workers take the files in this order, and then the short ones, so that they finish together.
+LONGEST_FIRST = (
+    "cli",
+    "faults",
+    "leadership",
+    "apply",
+    "pod_faults",
+    "schedules",
+    "bundled_store",
+    "between_dags",
+    "repair",
+    "containers",
+    "ui",
+)
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    places = {Path(__file__).with_name(f"test_{name}.py"): place for place, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: (item.path.parent.name == "chart", places.get(item.path, len(places))))
 
 
 @contextmanager
 def one_worker_at_a_time() -> Iterator[None]:
-    """For what they share: the image store and the CRDs."""
+    """For what they share: the CRDs."""
     with Path(__file__).open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
@@ -43,12 +62,9 @@ def cluster() -> str:
 
 
 @pytest.fixture(scope="session")
-def images(cluster: str, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """A values file that names both images, built from the code as it is now."""
-    values = tmp_path_factory.mktemp("images") / "values.yaml"
-    with one_worker_at_a_time():
-        values.write_text(run("scripts/images", "load", cluster).stdout)
-    return values
+def images() -> Path:
+    """A values file that names both images, which scripts/test has built from the code as it is now."""
+    return Path(os.environ["KUBEDAG_TEST_IMAGES"])
 
 
 @pytest.fixture(scope="session")

@@ -42,24 +42,13 @@ def test_applying_the_first_example_runs_it_once_with_a_pod_per_instance(release
     assert kubectl.list("dagruns", "kubedag.io/dag=hello") == []
 
 
-def test_the_bundled_store_serves_the_same(bundled_release):
-    kubectl = bundled_release.dags
-    kubectl("apply", "-f", HELLO)
-    kubectl("wait", "--for=condition=Complete", "--timeout=2m", "-f", HELLO)
-    assert dags.values(bundled_release, "hello-once")["total"] == [30]
-    size = python("size", "def size(data): return len(data)", args={"data": {"fromTask": "make"}})
-    run = start(kubectl, python("make", "def make(): return bytes(3_000_000)"), size)
-    assert ended(kubectl, run)["phase"] == "Succeeded"
-    assert b"3000000" in dags.ask(bundled_release, run, "instances", task="size")
-
-
 def test_a_run_may_come_before_its_dag_in_one_file_and_gets_the_version_in_that_file(release, kubectl):
     for version in (1, 2):
         dag = dag_resource("versions", python("which", f"def which(): return {version}"))
         kubectl.apply(yaml.safe_dump_all([run_resource(f"version-{version}", "versions"), dag]))
         kubectl.wait(f"dagrun/version-{version}", "Complete")
         assert dags.values(release, f"version-{version}") == {"which": [version]}
-        time.sleep(2)
+        time.sleep(2 if version == 1 else 0)  # A DAG that has just changed is not waited for.
 
 
 def test_an_edited_once_dag_does_not_claim_the_result_of_the_version_that_ran(kubectl):

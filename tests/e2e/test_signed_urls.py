@@ -4,8 +4,6 @@ import hashlib
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
-import pytest
-
 from kubedag.wire import upload_headers
 from kubedag_controller.store.s3 import S3Store
 
@@ -18,9 +16,7 @@ def put(url, data, headers):
         return error.code
 
 
-@pytest.mark.parametrize("which", ["release", "bundled_release"])
-async def test_an_upload_can_neither_change_a_value_nor_copy_another_object(request, monkeypatch, which):
-    release = request.getfixturevalue(which)
+async def check_uploads(release, monkeypatch):
     for name, value in zip(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), release.store_keys(), strict=True):
         monkeypatch.setenv(name, value)
     with release.s3() as s3:
@@ -40,3 +36,7 @@ async def test_an_upload_can_neither_change_a_value_nor_copy_another_object(requ
         misuses += [(b"", copy | {"Content-MD5": headers["Content-MD5"]})]
         assert {put(url, *misuse) // 100 for misuse in misuses} == {4}
         assert await store.get("signed/value") == b"value"
+
+
+async def test_an_upload_can_neither_change_a_value_nor_copy_another_object(release, monkeypatch):
+    await check_uploads(release, monkeypatch)

@@ -14,7 +14,7 @@ import pandas as pd
 import pydantic
 import pytest
 from dateutil import tz
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markupsafe import Markup
 
@@ -22,7 +22,9 @@ from kubedag.xcom import Unstorable, decode, to_plain, view
 from tests.xcom.samples import SAMPLES, Parcel, Point
 from tests.xcom.support import MemoryObjects, assert_same, store
 
-seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+seeded = settings(
+    derandomize=True, deadline=None, max_examples=150, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
 texts = st.text(st.sampled_from('!a"{,\n\\é😀\ud83d\ude00'), max_size=4) | st.sampled_from(["!tuple", "!dict"])
 keys = st.none() | st.booleans() | st.integers() | texts | st.binary(max_size=4) | st.dates() | st.uuids()
 leaves = keys | st.floats() | st.timedeltas() | st.datetimes(timezones=st.none() | st.timezones())

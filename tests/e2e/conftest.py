@@ -30,14 +30,14 @@ LONGEST_FIRST = (
     "cli",
     "faults",
     "leadership",
-    "apply",
-    "pod_faults",
-    "schedules",
     "bundled_store",
+    "pod_faults",
+    "apply",
     "between_dags",
-    "repair",
+    "schedules",
+    "projects",
     "containers",
-    "ui",
+    "settings",
 )
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from kubedag.compiler import compile_dag
 from kubedag.xcom import decode
-from kubedag_cli.report import task_reports
+from kubedag_cli.runs.report import task_reports
 from kubedag_cli.source.python_files import found_dag
 from kubedag_controller.local import session
 from kubedag_controller.local.launcher import LocalLauncher

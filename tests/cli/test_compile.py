@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubedag_cli import kube_yaml
+from kubedag_cli.source import kube_yaml
 from tests.support import ROOT, Report, kubedag
 
 REGIONS = ROOT / "examples/regions.py"

@@ -7,13 +7,12 @@ import zipfile
 
 import pytest
 
-from kubedag_cli import kube_yaml
-from kubedag_cli.compile import gather
 from kubedag_cli.errors import BadInput
-from kubedag_cli.files import read_all
-from kubedag_cli.source import shipping
+from kubedag_cli.source import kube_yaml, shipping
 from kubedag_cli.source.dag_file import choose_among
+from kubedag_cli.source.files import read_all
 from kubedag_cli.source.options import Source
+from kubedag_cli.verbs.compile import gather
 from kubedag_runner.bundle import BadBundle, unpack
 from tests.cli.projects import GATHERED, SHOP, lay_out
 from tests.support import Report, kubedag

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from kubedag_cli import drawing
+from kubedag_cli.verbs import drawing
 from tests.support import ROOT, kubedag
 
 AWKWARD = 'a "b" <i>|#1; \\N &amp; `c`]\nend\x1b[31m'

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kubedag_cli.errors import BadInput
-from kubedag_cli.next import preview
+from kubedag_cli.verbs.next import preview
 
 PYTHON = """
     import pendulum

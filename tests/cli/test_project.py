@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from kubedag_cli import files, kube_yaml
-from kubedag_cli.project import default_project
+from kubedag_cli.source import files, kube_yaml
+from kubedag_cli.source.project import default_project
 from tests.support import kubedag
 
 POOL = "{apiVersion: kubedag.io/v1alpha1, kind: Pool, metadata: {name: db}, spec: {slots: 2}}"

@@ -7,10 +7,10 @@ from types import SimpleNamespace as Fake
 
 import pytest
 
-from kubedag_cli import files
 from kubedag_cli.cluster import connection
 from kubedag_cli.cluster.settings import ClusterPlace
 from kubedag_cli.errors import Trouble
+from kubedag_cli.source import files
 from kubedag_cli.source.options import Source
 from kubedag_cli.target import Target
 from kubedag_controller.cluster.api import Refused

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from kubedag_cli import local_runs
+from kubedag_cli.runs import local_runs
 from tests.support import Report, kubedag
 
 

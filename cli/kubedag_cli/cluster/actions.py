@@ -8,7 +8,7 @@ from kubedag.names import label_value, resource_name, slug
 from kubedag_cli.cluster import lookup
 from kubedag_cli.cluster.connection import versions
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.request import run_request
+from kubedag_cli.runs.request import run_request
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Refused, path
 from kubedag_controller.resources.action import ActionSpec, ActionStatus

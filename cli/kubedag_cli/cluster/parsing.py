@@ -10,7 +10,7 @@ from kubedag.compiler.sources import Needs, written_needs
 from kubedag.xcom import decode
 from kubedag_cli.cluster import trial
 from kubedag_cli.errors import Trouble
-from kubedag_cli.report import task_reports
+from kubedag_cli.runs.report import task_reports
 from kubedag_cli.source import shipping
 from kubedag_cli.source.dag_file import FoundDag
 from kubedag_cli.source.in_image import request_for

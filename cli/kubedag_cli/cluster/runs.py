@@ -8,7 +8,7 @@ from kubedag_cli.cluster.connection import versions
 from kubedag_cli.cluster.gate import Gate
 from kubedag_cli.cluster.reader import RemoteReader
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.found import Identity
+from kubedag_cli.runs.found import Identity
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Unreachable, path
 from kubedag_controller.resources.dagrun import RunSpec

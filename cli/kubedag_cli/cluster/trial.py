@@ -8,12 +8,12 @@ from kubedag_cli.cluster.actions import create_run
 from kubedag_cli.cluster.bundles import upload
 from kubedag_cli.cluster.connection import connected, explained
 from kubedag_cli.cluster.lookup import find_run
-from kubedag_cli.cluster.operating import act
 from kubedag_cli.cluster.run_secret import RunSecret
 from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.source.dag_file import FoundDag
 from kubedag_cli.target import Target
+from kubedag_cli.verbs.operating import act
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
 from kubedag_controller.resources.base import API_VERSION

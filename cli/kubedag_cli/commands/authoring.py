@@ -41,7 +41,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run one DAG to its end. Exits 0 for success, 1 for a failed run and 2 for bad input."""
-    from kubedag_cli.run import Options, run
+    from kubedag_cli.verbs.run import Options, run
 
     options = Options(
         path,
@@ -67,7 +67,7 @@ def run(
 @sourced
 def check(target: Target, source: Source, path: PathArgument, as_json: Json = False) -> None:
     """Say for each file that it loads, or what it needs. Exits 1 if there are problems."""
-    from kubedag_cli.check import check
+    from kubedag_cli.verbs.check import check
 
     raise typer.Exit(
         0 if check(path, source._replace(settings_of=target if any(target) else None), as_json=as_json) else 1
@@ -85,7 +85,7 @@ def compile_(
     upload: Annotated[bool, typer.Option("--upload", help="Send code bundles to the cluster.")] = False,
 ) -> None:
     """Print DAG and Pool resources, ready for kubectl apply. Exits 1 if some files are left out."""
-    from kubedag_cli.compile import compile_manifests
+    from kubedag_cli.verbs.compile import compile_manifests
 
     source = source._replace(settings_of=target if upload or any(target) else None)
     raise typer.Exit(0 if compile_manifests(path, source, dag, target if upload else None) else 1)
@@ -103,7 +103,7 @@ def next_(
     as_json: Json = False,
 ) -> None:
     """Preview the ticks of a DAG's schedule."""
-    from kubedag_cli.next import preview
+    from kubedag_cli.verbs.next import preview
 
     preview(path, dag, start, count, as_json=as_json)
 
@@ -124,8 +124,8 @@ def deploy(
     as_json: Json = False,
 ) -> None:
     """Create or update DAGs and Pools on the cluster. A paused DAG stays paused."""
-    from kubedag_cli.cluster.deploy import deploy
-    from kubedag_cli.compile import gather
+    from kubedag_cli.verbs.compile import gather
+    from kubedag_cli.verbs.deploy import deploy
 
     found = gather(path, source._replace(settings_of=target))
     finish(deploy(target, found, project=project, prune=prune, dry_run=dry_run, as_json=as_json))

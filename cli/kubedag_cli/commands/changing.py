@@ -50,7 +50,7 @@ def trigger(
     as_json: Json = False,
 ) -> None:
     """Start a run of a deployed DAG, and print its name."""
-    from kubedag_cli.cluster.operating import trigger
+    from kubedag_cli.verbs.operating import trigger
 
     finish(trigger(target, dag, conf=conf, logical_date=logical_date, run_id=run_id, wait=wait, as_json=as_json))
 
@@ -59,7 +59,7 @@ def trigger(
 @targeted
 def pause(target: Target, dag: DagArgument) -> None:
     """Stop a DAG's schedule. Runs that have begun go on."""
-    from kubedag_cli.cluster.operating import set_paused
+    from kubedag_cli.verbs.operating import set_paused
 
     finish(set_paused(target, dag, paused=True))
 
@@ -68,7 +68,7 @@ def pause(target: Target, dag: DagArgument) -> None:
 @targeted
 def resume(target: Target, dag: DagArgument) -> None:
     """Follow a paused DAG's schedule again."""
-    from kubedag_cli.cluster.operating import set_paused
+    from kubedag_cli.verbs.operating import set_paused
 
     finish(set_paused(target, dag, paused=False))
 
@@ -77,7 +77,7 @@ def resume(target: Target, dag: DagArgument) -> None:
 @targeted
 def cancel(target: Target, run: RunArgument, as_json: Json = False) -> None:
     """Stop a run. Its teardowns still run, until a second cancel."""
-    from kubedag_cli.cluster.operating import change_run
+    from kubedag_cli.verbs.operating import change_run
 
     finish(change_run(target, run, "cancel", {}, as_json=as_json))
 
@@ -86,7 +86,7 @@ def cancel(target: Target, run: RunArgument, as_json: Json = False) -> None:
 @targeted
 def retry(target: Target, run: RunArgument, latest: Latest = False, wait: Wait = False, as_json: Json = False) -> None:
     """Run again what failed or was stopped. What follows it runs too."""
-    from kubedag_cli.cluster.operating import change_run
+    from kubedag_cli.verbs.operating import change_run
 
     finish(change_run(target, run, "retry", {"latest": latest}, wait=wait, as_json=as_json))
 
@@ -105,7 +105,7 @@ def clear(
     as_json: Json = False,
 ) -> None:
     """Run a task again, with what follows it. Other results are kept."""
-    from kubedag_cli.cluster.operating import change_run
+    from kubedag_cli.verbs.operating import change_run
 
     fields = {"task": task, "index": index_path(index), "latest": latest}
     finish(change_run(target, run, "clear", fields, wait=wait, as_json=as_json))
@@ -122,7 +122,7 @@ def mark(
     as_json: Json = False,
 ) -> None:
     """Give a task a state without running it."""
-    from kubedag_cli.cluster.operating import change_run
+    from kubedag_cli.verbs.operating import change_run
 
     fields = {"task": task, "index": index_path(index), "state": state.value}
     finish(change_run(target, run, "mark", fields, as_json=as_json))
@@ -145,7 +145,7 @@ def backfill(
     as_json: Json = False,
 ) -> None:
     """Run a DAG for each tick of its schedule in a range of dates."""
-    from kubedag_cli.cluster.operating import backfill
+    from kubedag_cli.verbs.operating import backfill
 
     fields = {"from": first, "to": last, "maxActiveRuns": max_active_runs, "rerun": rerun.value, "dryRun": dry_run}
     finish(backfill(target, dag, fields | {"conf": {} if conf is None else conf}, wait=wait, as_json=as_json))
@@ -160,7 +160,7 @@ def emit(
     as_json: Json = False,
 ) -> None:
     """Say that an asset has been updated. DAGs that are scheduled on it may then run."""
-    from kubedag_cli.cluster.operating import emit
+    from kubedag_cli.verbs.operating import emit
 
     finish(emit(target, asset, extra, as_json=as_json))
 
@@ -169,6 +169,6 @@ def emit(
 @targeted
 def restore(target: Target, as_json: Json = False) -> None:
     """Bring back the runs of a lost cluster from the bucket. Unfinished ones carry on."""
-    from kubedag_cli.cluster.operating import restore
+    from kubedag_cli.verbs.operating import restore
 
     finish(restore(target, as_json=as_json))

@@ -22,7 +22,7 @@ def dags_and_runs(ctx: typer.Context) -> list[str]:
 
 def tasks(ctx: typer.Context) -> list[str]:
     async def ask() -> list[str]:
-        from kubedag_cli.finding import found_run
+        from kubedag_cli.runs.finding import found_run
 
         async with found_run(ctx.params["run"], _target(ctx), local=bool(ctx.params.get("local"))) as run:
             return [task.id for task in run.status.tasks]
@@ -33,7 +33,7 @@ def tasks(ctx: typer.Context) -> list[str]:
 def _names(ctx: typer.Context, *plurals: str) -> list[str]:
     async def ask() -> list[str]:
         if ctx.params.get("local"):
-            from kubedag_cli import local_runs
+            from kubedag_cli.runs import local_runs
 
             return local_runs.names()
         from kubedag_cli.cluster.connection import connected
@@ -56,6 +56,8 @@ def _briefly(ctx: typer.Context, ask: Callable[[], Awaitable[list[str]]]) -> lis
     with contextlib.suppress(Exception):
         # Before the clock starts: on a busy machine, the import alone would use up the patience.
         with contextlib.suppress(ModuleNotFoundError):
-            importlib.import_module("kubedag_cli.local_runs" if ctx.params.get("local") else "kubedag_cli.cluster.runs")
+            importlib.import_module(
+                "kubedag_cli.runs.local_runs" if ctx.params.get("local") else "kubedag_cli.cluster.runs"
+            )
         return asyncio.run(asyncio.wait_for(ask(), _PATIENCE))
     return []

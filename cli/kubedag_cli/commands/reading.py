@@ -33,7 +33,7 @@ class Format(StrEnum):
 @targeted
 def dags(target: Target, everywhere: Everywhere = False, as_json: Json = False) -> None:
     """List deployed DAGs, with their schedules and last results."""
-    from kubedag_cli.lists import list_dags
+    from kubedag_cli.verbs.lists import list_dags
 
     finish(list_dags(target, everywhere=everywhere, as_json=as_json))
 
@@ -51,7 +51,7 @@ def runs(
     as_json: Json = False,
 ) -> None:
     """List runs, newest first."""
-    from kubedag_cli.lists import list_runs
+    from kubedag_cli.verbs.lists import list_runs
 
     finish(list_runs(target, dag, limit=limit, local=local, everywhere=everywhere, as_json=as_json))
 
@@ -60,7 +60,7 @@ def runs(
 @targeted
 def pools(target: Target, everywhere: Everywhere = False, as_json: Json = False) -> None:
     """List pools, with the slots in use and the instances that wait."""
-    from kubedag_cli.lists import list_pools
+    from kubedag_cli.verbs.lists import list_pools
 
     finish(list_pools(target, everywhere=everywhere, as_json=as_json))
 
@@ -75,7 +75,7 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show a run's tasks, and why each waits or failed."""
-    from kubedag_cli.status import show_status
+    from kubedag_cli.verbs.status import show_status
 
     finish(show_status(target, run, everything=everything, local=local, as_json=as_json))
 
@@ -94,7 +94,7 @@ def logs(
     local: Local = False,
 ) -> None:
     """Print a task's log, also after its Pod is gone."""
-    from kubedag_cli.logs import show_log
+    from kubedag_cli.verbs.logs import show_log
 
     finish(show_log(target, run, task, index_path(index), try_number=try_number, follow=follow, local=local))
 
@@ -111,7 +111,7 @@ def xcom(
     as_json: Json = False,
 ) -> None:
     """Print a task's value. That of a mapped task is the list of its instances' values."""
-    from kubedag_cli.values import show_value
+    from kubedag_cli.verbs.values import show_value
 
     finish(show_value(target, run, task, index_path(index), key=key, local=local, as_json=as_json))
 
@@ -130,7 +130,7 @@ def graph(
     as_json: Json = False,
 ) -> None:
     """Draw the graph of a file, a deployed DAG or a run."""
-    from kubedag_cli.graph import show_graph
+    from kubedag_cli.verbs.graph import show_graph
 
     show_graph(target, what, "json" if as_json else form.value, dag_id=dag, run=run, local=local)
 

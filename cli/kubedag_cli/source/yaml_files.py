@@ -5,7 +5,7 @@ from typing import Any, Final
 
 import yaml
 
-from kubedag_cli import kube_yaml
+from kubedag_cli.source import kube_yaml
 from kubedag_cli.source.dag_file import DagFile, FoundDag
 from kubedag_cli.source.problems import Problem
 from kubedag_controller.resources.action import ActionSpec

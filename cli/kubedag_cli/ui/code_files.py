@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Final, NamedTuple, TypeVar
 
-from kubedag_cli import kube_yaml, local_runs
 from kubedag_cli.errors import Trouble
+from kubedag_cli.runs import local_runs
+from kubedag_cli.source import kube_yaml
 from kubedag_cli.ui.source import Missing, Source
 from kubedag_controller.resources.code import Code
 from kubedag_controller.resources.dag import DagSpec

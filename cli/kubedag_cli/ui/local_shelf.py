@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from kubedag.wire import AssetEvent
-from kubedag_cli import local_runs
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.local_runs import StoredRun
+from kubedag_cli.runs import local_runs
+from kubedag_cli.runs.local_runs import StoredRun
 from kubedag_controller.board.shelf import Card
 from kubedag_controller.catalog.history import Entry, RunRecord, date_key
 from kubedag_controller.runs.chronicle import failure_of

@@ -5,8 +5,8 @@ from collections import OrderedDict
 from functools import partial
 from typing import Final
 
-from kubedag_cli import local_runs
-from kubedag_cli.local_runs import StoredRun
+from kubedag_cli.runs import local_runs
+from kubedag_cli.runs.local_runs import StoredRun
 from kubedag_cli.ui.local_shelf import LocalShelf
 from kubedag_cli.ui.source import Missing
 from kubedag_controller.board.calls import answer

@@ -6,7 +6,7 @@ from typing import Final, Protocol
 from aiohttp import web
 
 from kubedag_cli.errors import BadInput
-from kubedag_cli.found import FoundRun
+from kubedag_cli.runs.found import FoundRun
 from kubedag_controller.resources.dag import DagSpec
 
 DAG: Final = "/api/{namespace}/dags/{dag}"

@@ -13,7 +13,7 @@ from kubedag.xcom import Unreadable, layout, to_plain
 from kubedag.xcom.files import file_head
 from kubedag.xcom.previews import Preview, preview
 from kubedag_cli.previews import stored_preview
-from kubedag_cli.report import decoded
+from kubedag_cli.runs.report import decoded
 from kubedag_controller.runs.reader import Reader
 
 _BLOCK: Final = 4 * 2**20

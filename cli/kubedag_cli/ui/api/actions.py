@@ -14,7 +14,7 @@ from aiohttp import web
 from pydantic import BaseModel, RootModel
 
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.request import run_request
+from kubedag_cli.runs.request import run_request
 from kubedag_cli.ui.replies import body, reply
 from kubedag_cli.ui.source import DAG, RUN, source_of, spec_of
 from kubedag_controller.resources.params import resolve_params

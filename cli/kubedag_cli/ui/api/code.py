@@ -7,7 +7,7 @@ from typing import Final
 from aiohttp import web
 from pydantic import BaseModel, Field
 
-from kubedag_cli.found import started
+from kubedag_cli.runs.found import started
 from kubedag_cli.ui import markup
 from kubedag_cli.ui.code_files import CodeFiles
 from kubedag_cli.ui.replies import query, reply

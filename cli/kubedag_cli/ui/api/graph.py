@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from kubedag_cli.found import started
+from kubedag_cli.runs.found import started
 from kubedag_cli.ui.replies import query, reply
 from kubedag_cli.ui.source import DAG, RUN, run_of, spec_of
 from kubedag_controller.engine.graph import Graph

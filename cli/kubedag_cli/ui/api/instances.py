@@ -8,8 +8,7 @@ from aiohttp import web
 from kubedag.names import slug
 from kubedag.xcom import Unreadable
 from kubedag_cli.errors import Trouble
-from kubedag_cli.found import started
-from kubedag_cli.logs import stored_log
+from kubedag_cli.runs.found import started, stored_log
 from kubedag_cli.ui import values
 from kubedag_cli.ui.replies import query, reply
 from kubedag_cli.ui.source import RUN, run_of

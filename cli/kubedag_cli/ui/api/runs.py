@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from kubedag.names import resource_name
-from kubedag_cli.found import as_data, started
+from kubedag_cli.runs.found import as_data, started
 from kubedag_cli.ui.api.actions import as_text
 from kubedag_cli.ui.replies import query, reply
 from kubedag_cli.ui.source import RUN, run_of, source_of

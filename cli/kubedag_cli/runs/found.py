@@ -6,7 +6,15 @@ from typing import Any, Protocol, TypedDict, Unpack
 from kubedag_cli.errors import BadInput
 from kubedag_controller.resources.problems import did_you_mean
 from kubedag_controller.resources.status import RunStatus
-from kubedag_controller.runs.reader import MAX_PAGE, InstanceView, Reader, Selection, TaskView
+from kubedag_controller.runs.reader import (
+    MAX_PAGE,
+    InstanceName,
+    InstanceView,
+    LogPage,
+    Reader,
+    Selection,
+    TaskView,
+)
 
 
 class Identity(TypedDict):
@@ -87,3 +95,18 @@ async def pages(reader: Reader, **selection: Unpack[Selection]) -> AsyncIterator
     while page := await reader.instances(offset, MAX_PAGE, **selection):
         offset += len(page)
         yield page
+
+
+async def stored_log(reader: Reader, instance: InstanceName, attempt: int, offset: int = 0) -> AsyncIterator[bytes]:
+    """An attempt's log, as far as it is stored now."""
+    while (page := await log_page(reader, instance, attempt, offset)).data:
+        yield page.data
+        if page.complete:
+            return
+        offset = page.offset
+
+
+async def log_page(reader: Reader, instance: InstanceName, attempt: int, offset: int) -> LogPage:
+    return await reader.log_page(
+        instance["task"], instance["index"], callback=instance["callback"], attempt=attempt, offset=offset
+    )

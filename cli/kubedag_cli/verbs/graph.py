@@ -3,12 +3,14 @@
 import asyncio
 from pathlib import Path
 
-from kubedag_cli import drawing, files, local_runs
 from kubedag_cli.errors import BadInput
-from kubedag_cli.finding import found_run
-from kubedag_cli.found import started
+from kubedag_cli.runs import local_runs
+from kubedag_cli.runs.finding import found_run
+from kubedag_cli.runs.found import started
+from kubedag_cli.source import files
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import print_json
+from kubedag_cli.verbs import drawing
 from kubedag_controller.engine.graph import Graph
 from kubedag_controller.runs.reader import Outline, outline_of
 

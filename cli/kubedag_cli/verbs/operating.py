@@ -7,14 +7,14 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any, Final
 
-from kubedag_cli import local_runs
 from kubedag_cli.cluster import actions, lookup
 from kubedag_cli.cluster.connection import connected
 from kubedag_cli.cluster.gate import warn_if_unserved
 from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.following import UNNOTICED_AFTER, follow
-from kubedag_cli.found import as_data
+from kubedag_cli.runs import local_runs
+from kubedag_cli.runs.following import UNNOTICED_AFTER, follow
+from kubedag_cli.runs.found import as_data
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import clean, note, print_json
 from kubedag_controller.cluster.api import Body, Kube

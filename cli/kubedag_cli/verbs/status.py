@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from kubedag_cli.errors import Forbidden
-from kubedag_cli.finding import found_run
-from kubedag_cli.found import FoundRun, as_data, pages, waits
-from kubedag_cli.report import map_index
+from kubedag_cli.runs.finding import found_run
+from kubedag_cli.runs.found import FoundRun, as_data, pages, waits
+from kubedag_cli.runs.report import map_index
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import (
     LOOKS,

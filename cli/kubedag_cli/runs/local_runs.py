@@ -9,7 +9,7 @@ from typing import Any, Final
 
 from kubedag.names import resource_name
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.found import Identity
+from kubedag_cli.runs.found import Identity
 from kubedag_cli.terminal import note
 from kubedag_controller.local.session import NAMESPACE, local_store
 from kubedag_controller.resources.base import NAME_PATTERN

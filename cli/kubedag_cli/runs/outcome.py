@@ -7,9 +7,8 @@ from typing import Final
 
 from kubedag.wire import RETURN_KEY
 from kubedag.xcom import to_plain
-from kubedag_cli.found import pages
-from kubedag_cli.logs import stored_log
-from kubedag_cli.report import describe
+from kubedag_cli.runs.found import pages, stored_log
+from kubedag_cli.runs.report import describe
 from kubedag_cli.terminal import clean
 from kubedag_controller.runs.reader import InstanceView, Reader
 from kubedag_controller.runs.summary import brief

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Final
 
-from kubedag_cli import local_runs
 from kubedag_cli.errors import BadInput
-from kubedag_cli.found import FoundRun, as_data
+from kubedag_cli.runs import local_runs
+from kubedag_cli.runs.found import FoundRun, as_data
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import PHASE_STYLES, Cell, age, in_utc, note, print_json, print_table
 

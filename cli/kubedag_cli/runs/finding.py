@@ -3,9 +3,9 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from kubedag_cli import local_runs
 from kubedag_cli.errors import BadInput
-from kubedag_cli.found import FoundRun
+from kubedag_cli.runs import local_runs
+from kubedag_cli.runs.found import FoundRun
 from kubedag_cli.target import Target
 
 

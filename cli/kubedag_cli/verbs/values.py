@@ -7,10 +7,10 @@ from typing import Any
 from kubedag.wire import Stored
 from kubedag.xcom import Unreadable, to_plain
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.finding import found_run
-from kubedag_cli.found import FoundRun, no_such_index, pages, task_of
 from kubedag_cli.previews import stored_preview
-from kubedag_cli.report import decoded, decoded_all
+from kubedag_cli.runs.finding import found_run
+from kubedag_cli.runs.found import FoundRun, no_such_index, pages, task_of
+from kubedag_cli.runs.report import decoded, decoded_all
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import clean, note, print_json, print_table
 from kubedag_controller.resources.problems import did_you_mean

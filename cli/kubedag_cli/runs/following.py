@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator
 from typing import Final, Protocol
 
 from kubedag.xcom import to_plain
-from kubedag_cli import outcome
 from kubedag_cli.errors import Forbidden
-from kubedag_cli.progress import progress
-from kubedag_cli.report import task_reports
+from kubedag_cli.runs import outcome
+from kubedag_cli.runs.progress import progress
+from kubedag_cli.runs.report import task_reports
 from kubedag_cli.terminal import note
 from kubedag_controller.resources.status import RunStatus
 from kubedag_controller.runs.reader import Reader

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kubedag_cli import files, kube_yaml
 from kubedag_cli.errors import BadInput
+from kubedag_cli.source import files, kube_yaml
 from kubedag_cli.source.dag_file import DagFile, FoundDag
 from kubedag_cli.source.options import Depth, Source
 from kubedag_cli.source.problems import Problem

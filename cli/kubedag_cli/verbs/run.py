@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Final
 
 from kubedag.setting_names import GIVEN, VARIABLE
-from kubedag_cli import files, local_runs
 from kubedag_cli.errors import BadInput
-from kubedag_cli.following import Started, follow
-from kubedag_cli.request import run_request
+from kubedag_cli.runs import local_runs
+from kubedag_cli.runs.following import Started, follow
+from kubedag_cli.runs.request import run_request
+from kubedag_cli.source import files
 from kubedag_cli.source.dag_file import FoundDag, choose_among
 from kubedag_cli.source.options import Source
 from kubedag_cli.target import Target

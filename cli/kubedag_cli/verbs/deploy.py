@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from kubedag.names import slug
-from kubedag_cli import kube_yaml
 from kubedag_cli.cluster.bundles import upload
 from kubedag_cli.cluster.connection import connected, explained, is_not_installed
 from kubedag_cli.cluster.gate import warn_if_unserved
-from kubedag_cli.compile import Gathered
 from kubedag_cli.errors import BadInput
-from kubedag_cli.project import default_project, is_within
+from kubedag_cli.source import kube_yaml
 from kubedag_cli.source.layouts import absolute
+from kubedag_cli.source.project import default_project, is_within
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import note, one_line, print_json
+from kubedag_cli.verbs.compile import Gathered
 from kubedag_controller.cluster.api import Body, Kube, Refused, path
 
 MANAGER: Final = "kubedag-deploy"

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from kubedag_cli import files
 from kubedag_cli.errors import BadInput
+from kubedag_cli.source import files
 from kubedag_cli.source.dag_file import choose_among
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.schedule import Tick, describe, in_zone, timetable_of, zone_of

@@ -3,16 +3,16 @@
 import asyncio
 import codecs
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from typing import Final
 
 from kubedag_cli.errors import BadInput, Trouble
-from kubedag_cli.finding import found_run
-from kubedag_cli.found import FoundRun, no_such_index, task_of, waits
+from kubedag_cli.runs.finding import found_run
+from kubedag_cli.runs.found import FoundRun, log_page, no_such_index, stored_log, task_of, waits
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import clean, note
 from kubedag_controller.engine.instance import FINAL
-from kubedag_controller.runs.reader import AttemptView, InstanceName, InstanceView, LogPage, Reader, TaskView
+from kubedag_controller.runs.reader import AttemptView, InstanceView, TaskView
 
 _POLL_SECONDS: Final = 0.5
 
@@ -37,21 +37,6 @@ async def show_log(
                 write(data)
         if is_empty and try_number in (None, instance["tries"]):
             note(f"{instance['title']} has no log: {_standing(instance)}")
-
-
-async def stored_log(reader: Reader, instance: InstanceName, attempt: int, offset: int = 0) -> AsyncIterator[bytes]:
-    """An attempt's log, as far as it is stored now."""
-    while (page := await _page(reader, instance, attempt, offset)).data:
-        yield page.data
-        if page.complete:
-            return
-        offset = page.offset
-
-
-async def _page(reader: Reader, instance: InstanceName, attempt: int, offset: int) -> LogPage:
-    return await reader.log_page(
-        instance["task"], instance["index"], callback=instance["callback"], attempt=attempt, offset=offset
-    )
 
 
 async def _instance(run: FoundRun, task: TaskView, index: list[int]) -> InstanceView:
@@ -98,7 +83,7 @@ async def _follow(
                 note(f"--- try {attempt['try_number']}")
             shown_try, reader = attempt["try_number"], run.reader()
             while True:
-                page = await _page(reader, instance, attempt["id"], offsets.get(attempt["id"], 0))
+                page = await log_page(reader, instance, attempt["id"], offsets.get(attempt["id"], 0))
                 write(page.data)
                 offsets = {attempt["id"]: page.offset}
                 if page.complete or not page.data:

@@ -1,0 +1,1 @@
+"""What the verbs do. Their flags are in `commands`, which imports these only when one is called."""

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NotRequired, Self, TypedDict
 
+from kubedag.collector import collector_paused
 from kubedag.names import slug
 from kubedag.wire import AssetEvent, RunInfo, RunType
 from kubedag_controller.engine.engine import Engine
@@ -123,6 +124,7 @@ class Run:
         return run
 
     @classmethod
+    @collector_paused
     def replay(cls, saved: dict[str, Any], records: list[Any], *, to_read: bool = False) -> Self:
         check_shape(_Saved, saved, "snapshot")
         spec, header = DagSpec.model_validate(saved["spec"]), Header(**saved["run"])

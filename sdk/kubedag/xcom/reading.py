@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import Any
 
 from kubedag.channel import Objects
+from kubedag.collector import collector_paused
 from kubedag.wire import Stored
 from kubedag.xcom import layout
-from kubedag.xcom.collector import collector_paused
 from kubedag.xcom.errors import Unreadable
 from kubedag.xcom.records import RecordReader
 from kubedag.xcom.sequences import LazySequence

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from kubedag.channel import Objects
+from kubedag.collector import collector_paused
 from kubedag.masking import known_secrets
 from kubedag.wire import MAX_PREVIEW, Stored
 from kubedag.xcom import layout
-from kubedag.xcom.collector import collector_paused
 from kubedag.xcom.errors import Unstorable
 from kubedag.xcom.records import Part, RecordWriter, inline
 from kubedag.xcom.sequences import LazySequence

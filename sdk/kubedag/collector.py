@@ -1,4 +1,4 @@
-"""Keeps Python's cycle collector out of the way of large values."""
+"""Keeps Python's cycle collector out of the way of large values and wide runs."""
 
 import functools
 import gc

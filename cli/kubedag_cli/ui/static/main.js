@@ -14,6 +14,7 @@ function App() {
   useLayoutEffect(() => whenRefused(setRefusal), []);
   const { data: session, error } = useApi(["session"], {}, { version: refusal });
   const [namespace = session?.namespace, ...rest] = parts;
+  useApi(session && rest[0] === "runs" && rest[1] ? [namespace, "runs", rest[1], "opening"] : null);
   let content = html`<${Loading} />`;
   if (session) content = page(namespace, rest, query);
   else if (error) content = html`<${error.status === 401 ? Locked : Problem} error=${error} />`;

@@ -4,8 +4,10 @@ import pytest
 import yaml
 
 from kubedag.names import label_value, resource_name
+from kubedag_controller.cluster.guard import reading_user_input
 from kubedag_controller.resources import crds
 from kubedag_controller.resources.base import NAME_PATTERN
+from kubedag_controller.resources.cpu_limit import cpu_limit
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import Invalid, parse
@@ -139,3 +141,10 @@ def test_any_id_gives_a_valid_name_and_label_of_its_own():
     assert all(re.fullmatch(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", label, re.ASCII) for label in labels)
     assert len(set(names)) == len(set(labels)) == len(ids)
     assert (resource_name("daily_etl"), label_value("load.rows__1")) == ("daily-etl", "load.rows__1")
+
+
+def test_the_limit_on_reading_a_resource_outlasts_the_one_on_its_params():
+    with pytest.raises(Invalid, match=r"checking it took more than 0\.2 s"), reading_user_input(0.2):
+        with cpu_limit(5):
+            pass
+        re.match(r"(x+)+$", "x" * 60 + "!")

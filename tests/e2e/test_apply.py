@@ -39,7 +39,8 @@ def test_applying_the_first_example_runs_it_once_with_a_pod_per_instance(release
     kubectl("delete", "dagrun/hello-once", "dag/hello")
     kubectl("apply", "-f", HELLO)
     kubectl("wait", "--for=condition=Complete", "-f", HELLO)
-    assert kubectl.list("dagruns", "kubedag.io/dag=hello") == []
+    # Another test's private copy of this DAG has the same label.
+    assert "hello" not in [run["spec"]["dag"] for run in dags.runs_of(kubectl, "hello").values()]
 
 
 def test_a_run_may_come_before_its_dag_in_one_file_and_gets_the_version_in_that_file(release, kubectl):
@@ -63,7 +64,7 @@ def test_an_edited_once_dag_does_not_claim_the_result_of_the_version_that_ran(ku
 @pytest.mark.parametrize(
     ("schema", "conf", "message"),
     [
-        ({"pattern": r"^(\w+\s?)*$"}, {"p": "x" * 60 + "!"}, "took more than"),
+        ({"pattern": r"^(\w+\s?)*$"}, {"p": "x" * 60 + "!"}, "takes more than"),
         ({"multipleOf": 0.5}, '{"p": NaN}', "cannot be checked"),
         ({}, '{"p": ' + "[" * 500 + "]" * 500 + "}", "nested more than"),
     ],

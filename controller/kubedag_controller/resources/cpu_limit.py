@@ -23,10 +23,13 @@ def cpu_limit(seconds: float) -> Iterator[None]:
 
     is_armed = True
     # The handler stays, since without one a signal that is already on its way would end the process.
-    signal.signal(signal.SIGVTALRM, interrupt)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    outer_handler = signal.signal(signal.SIGVTALRM, interrupt)
+    outer_left, _ = signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
         yield
     finally:
         is_armed = False
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        left, _ = signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        if outer_left:  # A limit around this one goes on.
+            signal.signal(signal.SIGVTALRM, outer_handler)
+            signal.setitimer(signal.ITIMER_VIRTUAL, max(outer_left - (seconds - left), 0.001))

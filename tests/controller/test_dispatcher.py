@@ -195,6 +195,25 @@ def test_removing_a_run_frees_its_slots_for_others():
     assert titles(dispatcher.plan(0).launch) == ["only"]
 
 
+@pytest.mark.parametrize("relief", ["admitted", "given up"])
+def test_a_run_with_a_pod_each_asks_for_no_more_while_it_waits_for_room_beside_another(relief):
+    dispatcher = Dispatcher(max_workers=99)
+    submit(dispatcher, wide("wide", 1000), limit=3)
+    first, second, pending = dispatcher.plan(0).launch
+    dispatcher.crowding.shut_out(pending, 0, "nodes")
+    finish(dispatcher, first)
+    assert titles(dispatcher.plan(1).launch) == ["wide[3]"]
+    submit(dispatcher, {"id": "small"})
+    (small,) = dispatcher.plan(1).launch
+    dispatcher.crowding.shut_out(small, 1, "nodes")
+    finish(dispatcher, second)
+    plan = dispatcher.plan(2)
+    assert (plan.launch, plan.evict, plan.undecided) == ([], [], True)
+    if relief == "admitted":
+        dispatcher.crowding.admit(small)
+    assert titles(dispatcher.plan(2 if relief == "admitted" else PATIENCE_SECONDS).launch) == ["wide[4]"]
+
+
 def crowd(dispatcher, lack="nodes", namespace=""):
     """A wide run has three workers and one that finds no room. Then a small run finds none either."""
     submit(dispatcher, wide("wide", 1000, reusePods=True), limit=4)

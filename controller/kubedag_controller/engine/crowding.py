@@ -1,6 +1,7 @@
 """Fair turns when the nodes or a quota fill up before `maxPods` does.
 
-A Pod that serves one instance soon frees its place. A reused one would keep it to the end of its run, so it gives way.
+A reused Pod would keep its place to the end of its run, so it gives way. One that serves one instance soon frees its
+place, but Kubernetes gives that to a new Pod before one that it has already turned down, so the new ones are held back.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable
@@ -55,6 +56,12 @@ class Crowding:
     def holds_back(self, slots: Iterable[Slot], now: float) -> bool:
         """Whether the run with these slots should make do with the workers that it has."""
         return any(slot.warm and self._is_tight(slot.namespace, now) for slot in slots)
+
+    def has_asked_enough(self, run: Hashable, namespace: str, now: float) -> bool:
+        """Whether it has a Pod that finds no room, beside another run's. More of its own would only jump the line."""
+        lately = ((slot, wait) for slot, wait in self._waits.items() if now - wait.since < PATIENCE_SECONDS)
+        waiting = {slot.run for slot, wait in lately if wait.scope in (None, namespace)}
+        return run in waiting and len(waiting) > 1
 
     def giving_way(
         self, now: float, slots_of: Callable[[Hashable], list[Slot]], stirring: Collection[Hashable]

@@ -256,9 +256,11 @@ class Dispatcher:
             self._hold(slot, instance)
             plan.feed.append(slot)
             return True
-        if is_reusable(instance) and (
-            self.crowding.holds_back(queue.busy, now) or not queue.wants_another(instance.node, shape, now)
-        ):
+        if is_reusable(instance):
+            waits = self.crowding.holds_back(queue.busy, now) or not queue.wants_another(instance.node, shape, now)
+        else:
+            waits = self.crowding.has_asked_enough(run, queue.namespace, now)
+        if waits:
             plan.undecided = True
             return False
         if len(queue.busy) + len(queue.idle) >= max(queue.limit, 1):

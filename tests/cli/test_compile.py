@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kubedag_cli.source import kube_yaml
+from kubedag_cli.source.files import read
 from tests.support import ROOT, Report, kubedag
 
 REGIONS = ROOT / "examples/regions.py"
@@ -67,10 +68,18 @@ def test_check_reports_each_file_and_one_broken_file_hides_no_other(write, tmp_p
         ("017", 15),
         ("n", False),
         ("=", "="),
+        ("12e4567", "12e4567"),
+        ("0x_", "0x_"),
     ],
 )
 def test_scalars_mean_what_they_mean_to_kubectl(text, value):
     assert kube_yaml.load(f"key: {text}".encode()) == [{"key": value}]
+
+
+@pytest.mark.parametrize("text", ["!!binary /w==", "!!set {a}", "!!map [a]", "!!int [1]", "!!bool [y]", "!Ref a"])
+def test_a_tag_that_gives_no_json_is_refused_at_its_line(write, text):
+    (problem,) = read(write(f"kind: DAG\nspec: {text}", "d.yaml")).problems
+    assert problem.line == 2
 
 
 @settings(derandomize=True, max_examples=500, deadline=None)

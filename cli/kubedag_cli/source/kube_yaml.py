@@ -3,6 +3,8 @@
 PyYAML's own rules differ on dates, on y and n, on 1e3 and on 12:30.
 """
 
+import contextlib
+import math
 import re
 from typing import Any, Final
 
@@ -21,8 +23,11 @@ _SCALARS: Final = {
 
 class _Loader(yaml.CSafeLoader):
     yaml_implicit_resolvers = {}  # noqa: RUF012 - PyYAML's own way to start from no rules
+    yaml_constructors = {}  # noqa: RUF012 - a resource is JSON, which has no sets, bytes or dates
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        if not isinstance(node, yaml.MappingNode):
+            return super().construct_mapping(node, deep)  # It words the error.
         seen = set()
         for key, _ in node.value:
             if not isinstance(key, yaml.ScalarNode):
@@ -42,12 +47,19 @@ def _key(key: object) -> str:
     return str(key).lower() if isinstance(key, bool) else str(key)
 
 
-def _number(loader: _Loader, node: yaml.ScalarNode) -> int | float:
-    text = node.value.replace("_", "")
-    if node.tag == f"{_TAG}int":
-        return int(text, 8 if re.fullmatch("[-+]?0[0-7]+", text) else 0)
-    number = float(text)
-    return int(number) if number.is_integer() and abs(number) < 2**63 else number
+def _truth(loader: _Loader, node: yaml.ScalarNode) -> bool:
+    return loader.construct_scalar(node).lower() in ("y", "yes", "true", "on")
+
+
+def _number(loader: _Loader, node: yaml.ScalarNode) -> int | float | str:
+    """What only looks like one stays text, as the commit 12e4567 does."""
+    text = loader.construct_scalar(node).replace("_", "")
+    with contextlib.suppress(ValueError):
+        if node.tag == f"{_TAG}int":
+            return int(text, 8 if re.fullmatch("[-+]?0[0-7]+", text) else 0)
+        if math.isfinite(number := float(text)):
+            return int(number) if number.is_integer() and abs(number) < 2**63 else number
+    return str(node.value)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -80,7 +92,9 @@ for _name, _pattern in _SCALARS.items():
     # The dumper keeps PyYAML's rules too, and so quotes whatever either might misread.
     for _kind in (_Loader, _Dumper):
         _kind.add_implicit_resolver(_TAG + _name, re.compile(f"(?:{_pattern})$"), None)
-_Loader.add_constructor(f"{_TAG}bool", lambda _, node: node.value.lower() in ("y", "yes", "true", "on"))
+for _tag in (None, *(_TAG + name for name in ("null", "str", "seq", "map"))):
+    _Loader.yaml_constructors[_tag] = yaml.CSafeLoader.yaml_constructors[_tag]
+_Loader.add_constructor(f"{_TAG}bool", _truth)
 _Loader.add_constructor(f"{_TAG}int", _number)
 _Loader.add_constructor(f"{_TAG}float", _number)
 _Dumper.add_representer(str, _text)

@@ -22,6 +22,7 @@ _ADVICE: Final = {
     "cannot start any token": "put text that starts with @, % or ` in quotes",
     "while scanning an alias": "put text that starts with * in quotes",
     "mapping values are not allowed": "check the indentation, and put text that holds ': ' in quotes",
+    "determine a constructor": "a resource holds only what JSON can, so leave the tag out",
     "did not find expected '-'": "check the indentation",
     "did not find expected key": "check the indentation, and put text that starts with {{ in quotes",
 }

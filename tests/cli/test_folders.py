@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import os
 import random
 import subprocess
@@ -12,7 +13,7 @@ from kubedag_cli.source import kube_yaml, shipping
 from kubedag_cli.source.dag_file import choose_among
 from kubedag_cli.source.files import read_all
 from kubedag_cli.source.options import Source
-from kubedag_cli.verbs.compile import gather
+from kubedag_cli.verbs.compile import compile_manifests, gather
 from kubedag_runner.bundle import BadBundle, unpack
 from tests.cli.projects import GATHERED, SHOP, lay_out
 from tests.support import Report, kubedag
@@ -214,3 +215,36 @@ def test_a_runner_that_builds_other_tasks_says_so(write, monkeypatch):
     )
     manifest = write(kube_yaml.dump(gather(write(source), Source()).manifests), "d.yaml")
     assert "has no task 'a' here, though it had when it was compiled" in kubedag("run", manifest, "--env=ID=b").stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("[[tool.kubedag]]", "must be one table"),
+        ('[tool.kubedag]\nexclude = ["!"]', "pyproject.toml: .*'!'"),
+        ('[tool.kubedag]\ninclude = ["**.sql"]', "only for whole folders"),
+        ('[tool.kubedag]\ninclude = ["/etc"]', "matches nothing"),
+    ],
+)
+def test_a_bad_setting_of_the_project_is_named(tmp_path, table, message):
+    lay_out(tmp_path, {"pyproject.toml": table, "dags/d.py": OPEN_ENDED.format("d")})
+    with pytest.raises(BadInput, match=message):
+        compile_manifests(tmp_path, Source(), None, None)
+
+
+def test_a_project_may_include_itself_and_a_neighbour_in_its_repository(tmp_path):
+    table = '[tool.kubedag]\ninclude = [".", "../sql"]'
+    files = {"etl/pyproject.toml": table, "etl/dags/d.py": OPEN_ENDED.format("d"), "sql/q.sql": "", ".git/HEAD": ""}
+    assert codes(lay_out(tmp_path, files) / "etl")["d"]["sources"].keys() == files.keys() - {".git/HEAD"}
+
+
+def test_a_file_whose_requirements_fail_is_not_told_to_install_airflow(write):
+    (problem,) = json.loads(
+        kubedag("check", write("from airflow.sdk import DAG\nDAG('d', requirements=['-r gone.txt'])"), "--json").stdout
+    )["files"][0]["problems"]
+    assert "gone.txt" in problem["message"]
+
+
+def test_loading_may_take_for_ever(write, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT", "inf")
+    assert list(codes(write(OPEN_ENDED.format("d")))) == ["d"]

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Final
 
@@ -19,10 +19,15 @@ _SYNTAX: Final = "AIRFLOW__CORE__DAG_IGNORE_FILE_SYNTAX"
 _REGEXP_SIGNS: Final = re.compile(r"(?<!^)\.[*+].|^\.[*+].|^\^|\$$|\\[.dw]|[|(]|[_/-]\.[*+]$")
 
 
-def glob_rules(lines: Iterable[str]) -> _Rules:
+@functools.cache
+def glob_rules(file: Path, lines: tuple[str, ...]) -> _Rules:
+    """`file` is where they stand."""
     from pathspec import GitIgnoreSpec
 
-    spec = GitIgnoreSpec.from_lines(lines)
+    try:
+        spec = GitIgnoreSpec.from_lines(lines)
+    except ValueError as error:
+        raise BadInput(f"{file}: {error}") from None
     return lambda name: spec.check_file(name).include
 
 
@@ -65,7 +70,7 @@ def _ignored_in(repository: Path) -> frozenset[Path] | None:
 @functools.cache
 def _git_rules(folder: Path) -> _Rules | None:
     file = folder / ".gitignore"
-    return _globs(file, _lines(file)) if file.is_file() else None
+    return glob_rules(file, _lines(file)) if file.is_file() else None
 
 
 @functools.cache
@@ -73,25 +78,25 @@ def _airflow_rules(folder: Path) -> _Rules | None:
     """Airflow 2 reads regular expressions and Airflow 3 globs, and the file does not say which it holds."""
     if not (file := folder / ".airflowignore").is_file():
         return None
-    lines = [text for line in _lines(file) if (text := re.sub(r"\s*#.*", "", line).strip())]
+    lines = tuple(text for line in _lines(file) if (text := re.sub(r"\s*#.*", "", line).strip()))
     syntax = os.environ.get(_SYNTAX)
     if syntax not in (None, "glob", "regexp"):
         raise BadInput(f"{_SYNTAX} must be glob or regexp, not {syntax!r}")
     if syntax == "glob":
-        return _globs(file, lines)
+        return glob_rules(file, lines)
     try:
         patterns = [re.compile(line) for line in lines]
     except re.error as error:
         if syntax:
             raise BadInput(f"{file}: {error.pattern!r} is not a regular expression: {error}") from None
-        return _globs(file, lines)
+        return glob_rules(file, lines)
 
     def as_regexps(name: str) -> bool | None:
         return any(each.search(name) or each.search(name.rstrip("/")) for each in patterns) or None
 
     if syntax or any(map(_REGEXP_SIGNS.search, lines)):
         return as_regexps
-    as_globs = _globs(file, lines)
+    as_globs = glob_rules(file, lines)
 
     def as_globs_with_doubt(name: str) -> bool | None:
         if (verdict := as_globs(name)) is None and name.endswith(".py") and ".*" not in lines and as_regexps(name):
@@ -103,18 +108,11 @@ def _airflow_rules(folder: Path) -> _Rules | None:
     return as_globs_with_doubt
 
 
-def _globs(file: Path, lines: list[str]) -> _Rules:
-    try:
-        return glob_rules(lines)
-    except ValueError as error:
-        raise BadInput(f"{file}: {error}") from None
-
-
-def _lines(file: Path) -> list[str]:
+def _lines(file: Path) -> tuple[str, ...]:
     try:
         text = file.read_text(encoding="utf-8-sig")
     except UnicodeError:
         text = "\0"
     if "\0" in text:
         raise BadInput(f"{file} is not saved as UTF-8")
-    return text.splitlines()
+    return tuple(text.splitlines())

@@ -83,6 +83,8 @@ def _settings_in(folder: Path) -> Settings | None:
         raise BadInput(f"{file}: {error}") from None
     if table is None:
         return None
+    if not isinstance(table, dict):
+        raise BadInput(f"{file}: [tool.kubedag] must be one table")
     known = Settings._fields[1:]
     for key, value in table.items():
         if key not in known:

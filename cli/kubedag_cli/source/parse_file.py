@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from kubedag.airflow_compat import install
 from kubedag.compiler import compile_dag
 from kubedag.compiler.sources import needs_of
 from kubedag.definitions.dag import DAG
@@ -74,6 +75,7 @@ def _for_migration(
     from kubedag_cli.source.forecast import fixed_paths, unset_settings
     from kubedag_cli.source.obstacles import obstacles
 
+    install()  # A file whose requirements failed was never loaded, and would seem to lack Airflow.
     own_image = any(
         "image" in each for dag in dags for each in (dag["spec"].get("defaults", {}), *dag["spec"]["tasks"])
     )

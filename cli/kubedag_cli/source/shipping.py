@@ -17,7 +17,7 @@ from kubedag.layout import Layout
 from kubedag_cli.errors import BadInput
 from kubedag_cli.source import withholding
 from kubedag_cli.source.discovery import is_dag_file, walk
-from kubedag_cli.source.layouts import Project
+from kubedag_cli.source.layouts import Project, Settings, absolute
 from kubedag_controller.resources.code import MAX_BUNDLE
 
 # kubectl apply copies the whole object into an annotation, and those may take 256 KiB in all.
@@ -104,18 +104,23 @@ def select(project: Project, needs: Needs, dag_files: Collection[Path]) -> Selec
         folders += project.folders
     for folder in folders:
         selection.join(_support_in(folder, project))
-    for each in _included(project):
+    for each in _included(project.settings) if project.settings else ():
         selection.add(each, named=True)
     selection.warnings = list(dict.fromkeys(selection.warnings))
     return selection
 
 
-def _included(project: Project) -> Iterator[Path]:
-    for pattern in project.settings.include if project.settings else ():
-        assert project.settings
-        if Path(pattern).is_absolute() or not (found := sorted(project.settings.folder.glob(pattern))):
-            raise BadInput(f"[tool.kubedag] includes {pattern!r}, which matches nothing in the project")
-        yield from found
+def _included(settings: Settings) -> Iterator[Path]:
+    for pattern in map(Path, settings.include):
+        about = f"[tool.kubedag] includes {str(pattern)!r}"
+        if any("**" in part and part != "**" for part in pattern.parts):
+            raise BadInput(f"{about}, but ** stands only for whole folders, as in **/*.sql")
+        if not pattern.parts:
+            yield settings.folder
+        elif pattern.is_absolute() or not (found := sorted(settings.folder.glob(str(pattern)))):
+            raise BadInput(f"{about}, which matches nothing in the project")
+        else:
+            yield from map(absolute, found)
 
 
 @functools.cache

@@ -9,6 +9,8 @@ from typing import Final
 TIMEOUT: Final = "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT"
 TOO_SLOW: Final = f"Move slow work into tasks, or raise {TIMEOUT}"
 _GRACE: Final = 5
+_NO_LIMIT: Final = 10**8
+"""Timers overflow not far above it."""
 
 
 class Overdue(BaseException):
@@ -21,7 +23,7 @@ def time_limit(seconds: float) -> Iterator[None]:
         raise Overdue
 
     timer = threading.Timer(seconds, signal.pthread_kill, (threading.get_ident(), signal.SIGUSR1))
-    if seconds > 0:
+    if 0 < seconds < _NO_LIMIT:
         signal.signal(signal.SIGUSR1, interrupt)
         timer.start()
         # This one ends the process, for code that swallows the interruption or never sees it.

@@ -56,7 +56,7 @@ def by_place(path: Path, project: Project) -> str | None:
         return IGNORED
     if (settings := project.settings) and settings.exclude and path.is_relative_to(settings.folder):
         name = path.relative_to(settings.folder).as_posix() + "/" * path.is_dir()
-        return EXCLUDED if glob_rules(settings.exclude)(name) else None
+        return EXCLUDED if glob_rules(settings.folder / "pyproject.toml", settings.exclude)(name) else None
     return None
 
 

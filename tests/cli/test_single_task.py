@@ -1,5 +1,9 @@
+import asyncio
+
 import pytest
 
+from kubedag_controller.local.neighbours import LocalNeighbours
+from kubedag_controller.local.session import local_store
 from tests.support import Report, kubedag
 
 SOURCE = """
@@ -61,3 +65,11 @@ def test_missing_inputs_are_bad_input(write, flags, message):
     done = kubedag("run", write(SOURCE), *flags)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_a_task_that_succeeds_alone_is_not_taken_for_a_success_of_its_dag(write):
+    path, date = write(SOURCE), "2026-03-04T00:00:00+00:00"
+    assert kubedag("run", path, f"--logical-date={date}").returncode == 1
+    assert kubedag("run", path, "--task=make").returncode == 0
+    query = {"dag_id": "steps", "dates": [date], "tasks": []}
+    assert asyncio.run(LocalNeighbours(local_store()).look(None, query)) == {"states": [["failed"]]}

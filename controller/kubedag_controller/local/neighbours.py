@@ -19,7 +19,7 @@ _POLL_SECONDS: Final = 1
 
 async def stored_runs(store: FolderStore, dag_id: str, name: str | None = None) -> AsyncIterator[Run]:
     """Newest first. Raises Damaged."""
-    folders = (store.root / run_folder(NAMESPACE, "")).glob(f"{resource_name(dag_id)}-*/journal")
+    folders = (store.root / run_folder(NAMESPACE, "")).glob(f"{resource_name(dag_id)}-{'?' * 8}/journal")
     for folder in sorted(folders, key=lambda folder: -folder.stat().st_mtime):
         if name in (None, folder.parent.name):
             run = await Run.load(store, NAMESPACE, folder.parent.name)
@@ -34,6 +34,8 @@ class LocalNeighbours:
     async def look(self, run: Run, query: RunQuery) -> Sighting:
         found: dict[str, tuple[str, Outcome]] = {}
         async for other in stored_runs(self._store, query["dag_id"]):
+            if other.header.only_task:  # Its other tasks look skipped, and its success is not the DAG's.
+                continue
             engine = other.engine
             state = "running" if engine.ended is None else "success" if engine.success else "failed"
             for key in (date_key(other.header.logical_date), other.header.run_id):

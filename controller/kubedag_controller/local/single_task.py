@@ -43,7 +43,8 @@ async def single_task_run(
     if earlier:
         dated = header if request.logical_date else earlier.header
         conf = earlier.header.conf | request.conf
-        header = replace(header, conf=conf, logical_date=dated.logical_date, interval=dated.interval, ticks=dated.ticks)
+        dates = {name: getattr(dated, name) for name in ("logical_date", "interval", "ticks", "next_due")}
+        header = replace(header, conf=conf, **dates)
     run = Run.prepare(header, _regardless(spec, task), time.time())
     engine, needed = run.engine, run.engine.graph.ancestors(run.engine.graph.nodes[task])
     for node in engine.graph.ordered:

@@ -56,6 +56,16 @@ def main() -> None:
         if (missing := (error.name or "").partition(".")[0]) not in _CLUSTER_EXTRA:
             raise
         _fail(BadInput(f"reaching a cluster needs kubedag's `cluster` extra, and {missing} is not installed"))
+    except OSError as error:
+        if not error.strerror:
+            raise
+        _fail(Trouble(f"{error.filename}: {error.strerror}" if error.filename else error.strerror))
+    except Exception as error:
+        from kubedag_controller.store.journal import Damaged
+
+        if not isinstance(error, Damaged):
+            raise
+        _fail(Trouble(str(error)))
 
 
 def _fail(error: BadInput | Trouble) -> None:

@@ -75,7 +75,11 @@ def counts(states: Mapping[str, int]) -> str:
 
 
 def in_utc(moment: str) -> str:
-    return f"{datetime.fromisoformat(moment).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    """Kubernetes takes dates that Python does not, and one run with such a date must not break a list."""
+    try:
+        return f"{datetime.fromisoformat(moment.upper()).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    except (ValueError, OverflowError):
+        return moment
 
 
 def age(moment: str) -> str:

@@ -89,6 +89,7 @@ TWO_TASKS = "from kubedag import DAG, EmptyOperator as E\nwith DAG('d'):\n    a,
         ("d.py", PYTHON, ["--conf={size: 1}"], "conf: is not JSON"),
         ("d.py", PYTHON, ["--conf=[1]"], "must be an object"),
         ("d.py", PYTHON, ["--logical-date=01/02/2026"], "--logical-date takes a date"),
+        ("d.py", PYTHON, ["--logical-date=0001-01-01T00:00+05:00"], "a year from 2 to 9998"),
         ("d.py", PYTHON, ["--env=NAME"], "--env takes NAME=VALUE"),
         ("d.yaml", YAML + "    - id: a\n     bash: x\n", [], r"d\.yaml:7: "),
         ("d.yaml", YAML + "    - {id: a, bash: x, bash: z}\n", [], r"d\.yaml:6: the key 'bash' is given twice"),
@@ -298,3 +299,24 @@ def test_a_missing_package_comes_with_advice_and_a_sensor_knows_how_often_it_cam
     assert report.value("third_time") == [2, 1]
     assert "pandas.DataFrame at value as an XCom: that needs the package pyarrow" in report.stderr
     assert "name it in the DAG's `requirements`" in report.stderr
+
+
+def test_a_task_that_cannot_be_started_fails_alone_and_a_secret_is_left_to_the_shell(write, monkeypatch):
+    monkeypatch.setenv("KEY", "mine")
+    tasks = f"""
+    - {{id: huge, bash: x, env: [{{name: A, value: {"a" * 2**21}}}]}}
+    - {{id: odd, bash: x, env: [{{name: A=B}}]}}
+    - {{id: fine, bash: echo $KEY, env: [{{name: KEY, valueFrom: {{secretKeyRef: {{name: s, key: k}}}}}}]}}
+  defaults: {{env: [{{name: KEY, value: usual}}]}}"""
+    report = Report(kubedag("run", write(YAML + tasks, "d.yaml"), "--json"))
+    assert report.stderr.count("failed: its runner could not be started") == 2
+    assert report.value("fine") == "mine"
+
+
+@pytest.mark.parametrize(("name", "message"), [("home", "home: File exists"), ("home/settings.json", "is damaged")])
+def test_a_home_that_cannot_be_used_is_named(write, tmp_path, monkeypatch, name, message):
+    monkeypatch.setenv("KUBEDAG_HOME", str(tmp_path / "home"))
+    write("{", name)
+    done = kubedag("run", HELLO)
+    assert done.returncode == 1
+    assert re.fullmatch(f"error: .*{message}.*\n", done.stderr)

@@ -68,6 +68,8 @@ def test_every_field_is_described_for_kubectl_explain():
         ("tasks: [{id: a, bash: x, args: {v: {fromParam: p}}}]", "there is no param 'p'"),
         ("tasks: [{id: a, bash: x, args: {v: {fromItem: i}}}]", "no group around it expands 'i'"),
         ("tasks: [{id: a, bash: x, group: g}]", "there is no group 'g'"),
+        pytest.param("tasks: [{id: a, bash: x, outlets: [" + "s" * 1501 + "]}]", "longer than 1,500", id="outlet"),
+        pytest.param("{tasks: [], assets: {any: [" + "s" * 1501 + "]}}", "longer than 1,500", id="condition"),
         ("{tasks: [], groups: [{id: g}]}", "group 'g' has no tasks"),
         ("{tasks: [{id: a, after: [g]}], groups: [{id: g}], code: {file: a, folder: /}}", "no task 'g' to run after"),
         ("{tasks: [], params: [{name: p, default: 1, schema: {$ref: '#'}}]}", "cannot be checked"),

@@ -1,10 +1,9 @@
 """From what people call a DAG or a run to its resource."""
 
-from datetime import datetime
-
 from kubedag.names import label_value, resource_name
 from kubedag_cli.cluster.connection import is_name
 from kubedag_cli.errors import BadInput
+from kubedag_cli.terminal import in_utc
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, path
 from kubedag_controller.resources.dag import DagSpec
@@ -96,7 +95,7 @@ def _belonging(runs: list[Body], dags: set[str]) -> list[Body]:
     return [r for r in runs if r["spec"]["dag"] in dags or r["metadata"].get("labels", {}).get(labels.DAG) in values]
 
 
-def _recency(run: Body) -> tuple[str, datetime]:
+def _recency(run: Body) -> tuple[str, str]:
     """Creation times are whole seconds, and a backfill creates several runs in one."""
     created = run["metadata"]["creationTimestamp"]
-    return created, datetime.fromisoformat(run["spec"].get("logicalDate", created).upper())
+    return created, in_utc(run["spec"].get("logicalDate", created))

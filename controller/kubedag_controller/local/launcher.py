@@ -68,11 +68,16 @@ class ProcessLauncher(LocalLauncher):
                 process.terminate()
 
     async def _serve(self, worker: Worker, token: str) -> None:
-        with tempfile.TemporaryDirectory(prefix="kubedag-", ignore_cleanup_errors=True) as folder:
-            Path(folder, "token").write_text(token)
-            await self._run_process(worker, Path(folder))
+        try:
+            with tempfile.TemporaryDirectory(prefix="kubedag-", ignore_cleanup_errors=True) as folder:
+                Path(folder, "token").write_text(token)
+                error, log = await self._run_process(worker, Path(folder))
+        except (OSError, ValueError) as refusal:  # For a variable that no process can have, or for lack of room.
+            error, log = f"its runner could not be started: {refusal}", ""
+        self._conductor.lost(worker, {"outcome": "failed", "died": True, "error": error, "log": log})
 
-    async def _run_process(self, worker: Worker, folder: Path) -> None:
+    async def _run_process(self, worker: Worker, folder: Path) -> tuple[str, str]:
+        """How it ended, and the end of its standard error."""
         for name in ("work", "tmp"):
             (folder / name).mkdir()
         own = {
@@ -98,12 +103,11 @@ class ProcessLauncher(LocalLauncher):
             code = await process.wait()
             del self._processes[worker]
             errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4096))
-            log = errors.read().decode(errors="surrogateescape")
-        error = f"its runner ended with exit code {code}"
-        self._conductor.lost(worker, {"outcome": "failed", "died": True, "error": error, "log": log})
+            return f"its runner ended with exit code {code}", errors.read().decode(errors="surrogateescape")
 
 
 def task_environment(worker: Worker) -> dict[str, str]:
     """The task's `env`. A variable that would come from a Secret or ConfigMap is left to the user's shell."""
     layers = [options for options in (worker.live.run.spec.defaults, worker.node.spec) if options]
-    return {var.name: var.value or "" for options in layers for var in options.env if var.value_from is None}
+    last = {var.name: var for options in layers for var in options.env}
+    return {name: var.value or "" for name, var in last.items() if var.value_from is None}

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from kubedag.wire import MAX_EVENT_EXTRA
 from kubedag_controller.resources.base import NAME_PATTERN, JsonObject, Model, Moment
-from kubedag_controller.resources.dag import Id
+from kubedag_controller.resources.dag import MAX_ASSET, Id
 from kubedag_controller.resources.dagrun import Conf
 from kubedag_controller.resources.status import Condition
 
@@ -61,7 +61,7 @@ class Backfill(Model):
 
 
 class Emit(Model):
-    asset: str = Field(min_length=1, max_length=1500, description="The asset's URI or name.")
+    asset: str = Field(min_length=1, max_length=MAX_ASSET, description="The asset's URI or name.")
     extra: JsonObject = Field({}, description="What the runs that it starts may want to know.")
 
     @field_validator("extra")

@@ -10,6 +10,7 @@ from kubedag_controller.resources.pod import PodOptions
 from kubedag_controller.resources.schedule import Scheduling
 
 MAX_TASKS = 10_000
+MAX_ASSET = 1500
 
 Id = Annotated[str, Field(min_length=1, max_length=250)]
 TriggerRule = Literal[

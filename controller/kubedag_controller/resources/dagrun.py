@@ -1,9 +1,10 @@
 """The DAGRun resource. It chooses a DAG and its parameters, and nothing else."""
 
 import json
+from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AwareDatetime, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, WithJsonSchema
 
 from kubedag_controller.resources.base import NAME_PATTERN, Model
 from kubedag_controller.resources.problems import check_depth
@@ -27,9 +28,19 @@ def _conf(value: object) -> object:
 Conf = Annotated[dict[str, Any], BeforeValidator(_conf), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
 
 
+def with_room(date: datetime) -> datetime:
+    """In the first and last year, a change of time zone can overflow."""
+    if date.tzinfo is None or not 1 < date.year < 9999:
+        raise ValueError("needs an offset, and a year from 2 to 9998")
+    return date
+
+
+Instant = Annotated[AwareDatetime, AfterValidator(with_room)]
+
+
 class Interval(Model):
-    start: AwareDatetime = Field(description="Its beginning.")
-    end: AwareDatetime = Field(description="Its end.")
+    start: Instant = Field(description="Its beginning.")
+    end: Instant = Field(description="Its end.")
 
 
 class RunSpec(Model):
@@ -39,7 +50,7 @@ class RunSpec(Model):
         description="Values for the DAG's params: an object, or its JSON as text, "
         "which keeps key order, 1.0 and very large integers as they are.",
     )
-    logical_date: AwareDatetime | None = Field(
+    logical_date: Instant | None = Field(
         None, description="The date that the run is about, such as 2026-01-02T00:00:00Z. Default: its creation time."
     )
     data_interval: Interval | None = Field(

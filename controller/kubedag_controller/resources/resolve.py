@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from kubedag_controller.resources.dag import DagSpec, Group, Task, TaskOptions
+from kubedag_controller.resources.dag import MAX_ASSET, DagSpec, Group, Task, TaskOptions
 from kubedag_controller.resources.params import misfits
 from kubedag_controller.resources.pod import PodOptions
 from kubedag_controller.resources.problems import MAX_PROBLEMS, Invalid, did_you_mean
@@ -21,6 +21,7 @@ from kubedag_controller.resources.references import (
     sources,
 )
 from kubedag_controller.resources.task_checks import body_problems, shape_problems
+from kubedag_controller.schedule import asset_names
 from kubedag_controller.schedule import check as check_scheduling
 
 # Pod options are layered rather than replaced, which the Pod builder does.
@@ -91,6 +92,10 @@ class _Outline:
         if self.spec.code:
             yield from self.spec.code.problems()
         yield from self.spec.requirement_problems()
+        outlets = (asset for task in self.spec.tasks for asset in task.outlets)
+        for asset in sorted({*asset_names(self.spec), *self.spec.asset_names.values(), *outlets}):
+            if len(asset) > MAX_ASSET:
+                yield f"the asset {asset[:60]!r}... is longer than {MAX_ASSET:,} characters"
 
     def _item_problems(self, item: Task | Group) -> Iterator[str]:
         yield from shape_problems(item)

@@ -8,6 +8,7 @@ from aiohttp import web
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from kubedag.wire import MAX_EVENT_EXTRA, MAX_OBJECT, MAX_PREVIEW, MAX_REQUEST, SMALL_READ, Outcome, ValueSource
+from kubedag_controller.resources.dagrun import with_room
 from kubedag_controller.resources.problems import Invalid, check_depth
 
 # Far from where Python's JSON gives up, so that whatever is taken can be journalled and read again.
@@ -39,9 +40,7 @@ def _bytes(text: str) -> str:
 
 
 def _date(text: str) -> str:
-    date = datetime.fromisoformat(text)
-    if date.tzinfo is None or not 1 < date.year < 9999:
-        raise ValueError("needs an offset, and a year from 2 to 9998")
+    with_room(datetime.fromisoformat(text))
     return text
 
 

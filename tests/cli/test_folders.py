@@ -12,8 +12,9 @@ from kubedag_cli.errors import BadInput
 from kubedag_cli.source import kube_yaml, shipping
 from kubedag_cli.source.dag_file import choose_among
 from kubedag_cli.source.files import read_all
+from kubedag_cli.source.gathering import gather
 from kubedag_cli.source.options import Source
-from kubedag_cli.verbs.compile import compile_manifests, gather
+from kubedag_cli.verbs.compile import compile_manifests
 from kubedag_runner.bundle import BadBundle, unpack
 from tests.cli.projects import GATHERED, SHOP, lay_out
 from tests.support import Report, kubedag

@@ -6,7 +6,7 @@ import yaml
 from kubedag.names import label_value, resource_name
 from kubedag_controller.cluster.guard import reading_user_input
 from kubedag_controller.resources import crds
-from kubedag_controller.resources.base import NAME_PATTERN
+from kubedag_controller.resources.base import is_name
 from kubedag_controller.resources.cpu_limit import cpu_limit
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.params import resolve_params
@@ -139,7 +139,7 @@ def test_a_schema_cannot_hold_the_process_with_a_default_or_a_conf(monkeypatch):
 def test_any_id_gives_a_valid_name_and_label_of_its_own():
     ids = ["etl", "Etl", "_etl", "etl.", "загрузка", "выгрузка", "数据", "x" * 250, "x" * 249, "a..b", "--"]
     names, labels = [resource_name(each) for each in ids], [label_value(each) for each in ids]
-    assert all(re.fullmatch(NAME_PATTERN, name) and len(name) <= 63 for name in names)
+    assert all(is_name(name) and len(name) <= 63 for name in names)
     assert all(re.fullmatch(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", label, re.ASCII) for label in labels)
     assert len(set(names)) == len(set(labels)) == len(ids)
     assert (resource_name("daily_etl"), label_value("load.rows__1")) == ("daily-etl", "load.rows__1")

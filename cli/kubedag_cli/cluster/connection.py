@@ -10,7 +10,7 @@ from kubedag_cli.errors import BadInput, Forbidden, Trouble
 from kubedag_cli.target import Target
 from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
 from kubedag_controller.cluster.kubeconfig import NotConfigured
-from kubedag_controller.resources.base import NAME_PATTERN
+from kubedag_controller.resources.base import is_name
 from kubedag_controller.resources.problems import Invalid
 
 
@@ -59,10 +59,6 @@ def _outdated(error: Exception) -> BadInput | None:
 
 def is_not_installed(error: Refused) -> bool:
     return error.status == 404 and (not error.reason or "could not find the requested resource" in str(error))
-
-
-def is_name(text: str) -> bool:
-    return len(text) <= 253 and re.fullmatch(NAME_PATTERN, text) is not None
 
 
 async def versions(kube: Kube, plural: str, body: Body) -> AsyncIterator[Body]:

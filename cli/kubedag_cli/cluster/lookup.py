@@ -1,11 +1,11 @@
 """From what people call a DAG or a run to its resource."""
 
 from kubedag.names import label_value, resource_name
-from kubedag_cli.cluster.connection import is_name
 from kubedag_cli.errors import BadInput
 from kubedag_cli.terminal import in_utc
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, path
+from kubedag_controller.resources.base import is_name
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.problems import Invalid, did_you_mean, parse
 from kubedag_controller.resources.resolve import resolve

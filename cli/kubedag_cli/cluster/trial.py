@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 from kubedag.names import label_value, slug
 from kubedag_cli.cluster.actions import create_run
+from kubedag_cli.cluster.answers import act
 from kubedag_cli.cluster.bundles import upload
 from kubedag_cli.cluster.connection import connected, explained
 from kubedag_cli.cluster.lookup import find_run
@@ -13,7 +14,6 @@ from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.source.dag_file import FoundDag
 from kubedag_cli.target import Target
-from kubedag_cli.verbs.operating import act
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, Refused, Unreachable, path
 from kubedag_controller.resources.base import API_VERSION
@@ -25,9 +25,7 @@ async def running(
     dag: FoundDag, request: RunSpec, env: dict[str, str], *, reuse_pods: bool, target: Target
 ) -> AsyncIterator[ClusterRun]:
     """The copy of the DAG is owned by the run, and so goes when the run does."""
-    secret = RunSecret(env)
-    manifest = _private_copy(dag, secret.variables, reuse_pods=reuse_pods)
-    async with connected(target._replace(namespace=target.namespace or dag.namespace)) as kube:
+    async with _prepared(dag, env, reuse_pods, target) as (kube, manifest, secret):
         if dag.bundle:
             await upload(kube, kube.namespace, [dag.bundle])
         copy = await _create(kube, manifest)
@@ -50,9 +48,7 @@ async def retrying(
     dag: FoundDag, run_name: str, env: dict[str, str], *, reuse_pods: bool, target: Target
 ) -> AsyncIterator[ClusterRun]:
     """Gives an ended run of `running` a new copy under the old name, and retries it with that as the latest."""
-    secret = RunSecret(env)
-    manifest = _private_copy(dag, secret.variables, reuse_pods=reuse_pods)
-    async with connected(target._replace(namespace=target.namespace or dag.namespace)) as kube:
+    async with _prepared(dag, env, reuse_pods, target) as (kube, manifest, secret):
         run = ClusterRun(kube, body := await find_run(kube, run_name))
         if not run.is_trial:
             raise BadInput(f"{run.name} is a run of a deployed DAG: deploy, then `kubedag retry {run.name} --latest`")
@@ -72,6 +68,17 @@ async def retrying(
             raise Trouble(status.message or "the retry failed")
         yield run
         await _discard(kube, run.name)
+
+
+@contextlib.asynccontextmanager
+async def _prepared(
+    dag: FoundDag, env: dict[str, str], reuse_pods: bool, target: Target
+) -> AsyncIterator[tuple[Kube, Body, RunSecret]]:
+    """A connection, with the copy and its Secret, of which neither is created yet."""
+    secret = RunSecret(env)
+    manifest = _private_copy(dag, secret.variables, reuse_pods=reuse_pods)
+    async with connected(target._replace(namespace=target.namespace or dag.namespace)) as kube:
+        yield kube, manifest, secret
 
 
 async def _create(kube: Kube, manifest: Body) -> Body:

@@ -44,20 +44,20 @@ def run(
     from kubedag_cli.verbs.run import Options, run
 
     options = Options(
-        path,
-        source,
-        dag,
-        task,
-        from_run,
-        conf,
-        logical_date,
-        env or [],
-        cluster,
-        retry,
-        reuse_pods,
-        target,
-        logs,
-        as_json,
+        path=path,
+        source=source,
+        dag=dag,
+        task=task,
+        from_run=from_run,
+        conf=conf,
+        logical_date=logical_date,
+        env=env or [],
+        cluster=cluster,
+        retry=retry,
+        reuse_pods=reuse_pods,
+        target=target,
+        logs=logs,
+        as_json=as_json,
     )
     raise typer.Exit(0 if run(options) else 1)
 
@@ -124,7 +124,7 @@ def deploy(
     as_json: Json = False,
 ) -> None:
     """Create or update DAGs and Pools on the cluster. A paused DAG stays paused."""
-    from kubedag_cli.verbs.compile import gather
+    from kubedag_cli.source.gathering import gather
     from kubedag_cli.verbs.deploy import deploy
 
     found = gather(path, source._replace(settings_of=target))

@@ -84,6 +84,10 @@ def no_such_index(task: TaskView, index: list[int]) -> BadInput:
     return BadInput(f"{task['id']} has no index {','.join(map(str, index))} among its {total:,}, which count from 0")
 
 
+def labelled(instance: InstanceView) -> str:
+    return instance["title"] + (f" ({instance['label']})" if instance["label"] else "")
+
+
 def waits(instance: InstanceView) -> str:
     """The controller's reason, which either goes on from the verb or is a clause of its own."""
     reason = instance["waiting"]

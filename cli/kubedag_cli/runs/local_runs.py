@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import re
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Any, Final
@@ -12,7 +11,7 @@ from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.runs.found import Identity
 from kubedag_cli.terminal import note
 from kubedag_controller.local.session import NAMESPACE, local_store
-from kubedag_controller.resources.base import NAME_PATTERN
+from kubedag_controller.resources.base import is_name
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.problems import did_you_mean
 from kubedag_controller.resources.status import RunStatus
@@ -88,14 +87,14 @@ def own_file(name: str) -> Path:
 
 
 def exists(name: str) -> bool:
-    return name in (journal.parent.name for journal in _home().glob("*/journal"))
+    return is_name(name) and (_home() / name / "journal").is_dir()
 
 
 def version(name: str) -> object:
     """What differs after each change to a run, without loading it. None if there is no such run."""
-    if not re.fullmatch(NAME_PATTERN, name) or len(name) > 253 or not (journal := _home() / name / "journal").is_dir():
+    if not exists(name):
         return None
-    return _is_attended(name), frozenset(entry.name for entry in journal.iterdir())
+    return _is_attended(name), frozenset(entry.name for entry in (_home() / name / "journal").iterdir())
 
 
 def names(dag: str | None = None) -> list[str]:

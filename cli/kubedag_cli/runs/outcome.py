@@ -7,7 +7,7 @@ from typing import Final
 
 from kubedag.wire import RETURN_KEY
 from kubedag.xcom import to_plain
-from kubedag_cli.runs.found import pages, stored_log
+from kubedag_cli.runs.found import labelled, pages, stored_log
 from kubedag_cli.runs.report import describe
 from kubedag_cli.terminal import clean
 from kubedag_controller.runs.reader import InstanceView, Reader
@@ -17,10 +17,6 @@ _FAILURES: Final = 5
 _LOG_LINES: Final = 15
 _RESULTS: Final = 10
 _WORTH_FETCHING: Final = 64 * 1024
-
-
-def _title(instance: InstanceView) -> str:
-    return instance["title"] + (f" ({instance['label']})" if instance["label"] else "")
 
 
 async def _log(reader: Reader, instance: InstanceView, offset: int = 0) -> AsyncIterator[bytes]:
@@ -37,7 +33,7 @@ async def print_failures(reader: Reader, task: str | None) -> None:
         lines = b"".join(chunks).decode(errors="replace").splitlines()
         tail = "\n".join(lines[-(_LOG_LINES + traceback.count("\n")) :])
         tries = f" after {instance['tries']} tries" if instance["tries"] > 1 else ""
-        parts = [f"\n{_title(instance)} failed{tries}: {brief(instance['error'])}", tail]
+        parts = [f"\n{labelled(instance)} failed{tries}: {brief(instance['error'])}", tail]
         print(clean("\n".join(filter(None, [*parts, "" if traceback in tail else traceback]))), file=sys.stderr)
     if len(failures) > _FAILURES:
         print("\nMore instances failed; --json lists them all.", file=sys.stderr)
@@ -46,7 +42,7 @@ async def print_failures(reader: Reader, task: str | None) -> None:
 async def print_logs(reader: Reader, task: str | None) -> None:
     async for page in pages(reader, task=task, callbacks=True):
         for instance in (each for each in page if each["tries"]):
-            heading = f"--- {_title(instance)}\n"
+            heading = f"--- {labelled(instance)}\n"
             async for chunk in _log(reader, instance):
                 sys.stderr.write(heading + clean(chunk.decode(errors="replace")))
                 heading = ""
@@ -61,8 +57,8 @@ async def print_results(reader: Reader, tasks: list[str]) -> None:
                 continue
             room -= 1
             if (size := stored.get("size", 0)) > _WORTH_FETCHING:
-                print(f"{_title(instance)} = ({size / 1e6:.1f} MB)")
+                print(f"{labelled(instance)} = ({size / 1e6:.1f} MB)")
                 continue
             (report,) = await describe(reader, [instance | {"xcom": {RETURN_KEY: stored}}], to_plain)
             value = json.dumps(report["xcom"][RETURN_KEY], ensure_ascii=False)
-            print(clean(f"{_title(instance)} = {brief(value, 200)}"))
+            print(clean(f"{labelled(instance)} = {brief(value, 200)}"))

@@ -6,7 +6,8 @@ from typing import Any
 
 from kubedag.channel import Objects
 from kubedag.wire import Stored
-from kubedag_controller.runs.reader import MAX_PAGE, InstanceView, Reader
+from kubedag_cli.runs.found import pages
+from kubedag_controller.runs.reader import InstanceView, Reader
 
 Decode = Callable[[Stored, Objects], Any]
 
@@ -41,7 +42,7 @@ def map_index(instance: InstanceView) -> int | list[int] | None:
 
 async def task_reports(reader: Reader, decode: Decode, task: str | None = None) -> list[dict[str, Any]]:
     reports: list[dict[str, Any]] = []
-    while page := await reader.instances(len(reports), MAX_PAGE, task=task):
+    async for page in pages(reader, task=task):
         reports += await describe(reader, page, decode)
     return reports
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from kubedag_cli.errors import BadInput
 from kubedag_cli.source.problems import Problem
@@ -13,6 +13,9 @@ from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.pool import PoolSpec
 from kubedag_controller.resources.problems import Invalid, did_you_mean, parse
+
+YAML: Final = (".yaml", ".yml", ".json")
+SUFFIXES: Final = (".py", *YAML)
 
 
 @dataclass
@@ -69,7 +72,7 @@ class DagFile:
             raise BadInput(self.describe(self.problems))
         ids = [dag.dag_id for dag in self.dags]
         if not ids:
-            is_yaml = self.path.suffix.lower() in (".yaml", ".yml")
+            is_yaml = self.path.suffix.lower() in YAML
             why = "It needs `kind: DAG`" if is_yaml else "A function with @dag becomes one only when it is called"
             raise BadInput(f"{self.path} defines no DAG. {why}.")
         if dag_id is None and len(ids) > 1:

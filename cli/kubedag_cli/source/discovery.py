@@ -10,12 +10,12 @@ from typing import Final, Literal
 
 from kubedag.compiler.reading import tree_of
 from kubedag.layout import HOME_FOLDERS, Layout
+from kubedag_cli.source.dag_file import SUFFIXES, YAML
 from kubedag_cli.source.ignoring import is_airflow_ignored, is_git_ignored
 from kubedag_cli.source.layouts import absolute, settings_for
 from kubedag_cli.terminal import note
 from kubedag_controller.resources.base import GROUP
 
-YAML: Final = (".yaml", ".yml", ".json")
 _LITTER: Final = ("__pycache__", "node_modules", "__MACOSX")
 _TESTS: Final = frozenset({"test", "tests"})
 # Any version, so that a mistyped one is reported, and its DAG is not taken to be gone.
@@ -87,7 +87,7 @@ def candidates(given: Path) -> list[Path]:
 
 
 def may_hold_dags(file: Path) -> bool:
-    if (suffix := file.suffix.lower()) not in (".py", *YAML):
+    if (suffix := file.suffix.lower()) not in SUFFIXES:
         return False
     try:
         # Without its zeros, UTF-16 is recognised too, and then refused by name rather than passed over.

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Final
 
 from kubedag_cli.errors import BadInput
-from kubedag_cli.source.dag_file import DagFile
+from kubedag_cli.source.dag_file import SUFFIXES, DagFile
 from kubedag_cli.source.options import Depth, Source
 
-SUFFIXES: Final = (".py", ".yaml", ".yml", ".json")
 _PLAIN: Final = Source()
 
 

@@ -1,6 +1,5 @@
 """Resources from a YAML file, checked as the controller would check them."""
 
-import re
 from typing import Any, Final
 
 import yaml
@@ -9,7 +8,7 @@ from kubedag_cli.source import kube_yaml
 from kubedag_cli.source.dag_file import DagFile, FoundDag
 from kubedag_cli.source.problems import Problem
 from kubedag_controller.resources.action import ActionSpec
-from kubedag_controller.resources.base import API_VERSION, GROUP, NAME_PATTERN
+from kubedag_controller.resources.base import API_VERSION, GROUP, is_name
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.pool import PoolSpec
@@ -87,7 +86,7 @@ def _read_document(file: DagFile, document: Any) -> None:
         raise Invalid("metadata.name is required")
     if isinstance(name, bool | int | float):
         raise Invalid(f"metadata.name is read as {str(name).lower()}, not as text: put it in quotes")
-    if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name) or len(name) > 253:
+    if not isinstance(name, str) or not is_name(name):
         raise Invalid("metadata.name may hold only lower-case letters, digits, dashes and dots")
     for key in ("namespace", "labels", "annotations"):
         if not isinstance(metadata.get(key), (str if key == "namespace" else dict) | None):

@@ -4,13 +4,12 @@ import json
 from typing import Final
 
 from kubedag_cli.cluster import bundles, lookup
-from kubedag_cli.cluster.connection import is_name
 from kubedag_cli.cluster.gate import Gate
 from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.ui.source import Missing
 from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, path
-from kubedag_controller.resources.base import GROUP
+from kubedag_controller.resources.base import GROUP, is_name
 from kubedag_controller.resources.dag import DagSpec
 
 # The page says so at once if the controller is away, and asks again.

@@ -8,10 +8,10 @@ from pathlib import Path
 from kubedag_cli.errors import BadInput
 from kubedag_cli.source.dag_file import DagFile
 from kubedag_cli.source.discovery import builds_dag
+from kubedag_cli.source.gathering import read_for_cluster, warn
 from kubedag_cli.source.options import Source
 from kubedag_cli.source.problems import Problem
 from kubedag_cli.terminal import clean, note
-from kubedag_cli.verbs.compile import read_for_cluster, warn
 
 
 def check(path: Path, source: Source, *, as_json: bool) -> bool:

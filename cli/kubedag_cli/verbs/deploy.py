@@ -12,11 +12,11 @@ from kubedag_cli.cluster.connection import connected, explained, is_not_installe
 from kubedag_cli.cluster.gate import warn_if_unserved
 from kubedag_cli.errors import BadInput
 from kubedag_cli.source import kube_yaml
+from kubedag_cli.source.gathering import Gathered
 from kubedag_cli.source.layouts import absolute
 from kubedag_cli.source.project import default_project, is_within
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import note, one_line, print_json
-from kubedag_cli.verbs.compile import Gathered
 from kubedag_controller.cluster.api import Body, Kube, Refused, path
 
 MANAGER: Final = "kubedag-deploy"

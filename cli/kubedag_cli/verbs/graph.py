@@ -8,6 +8,7 @@ from kubedag_cli.runs import local_runs
 from kubedag_cli.runs.finding import found_run
 from kubedag_cli.runs.found import started
 from kubedag_cli.source import files
+from kubedag_cli.source.dag_file import SUFFIXES
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import print_json
 from kubedag_cli.verbs import drawing
@@ -17,7 +18,7 @@ from kubedag_controller.runs.reader import Outline, outline_of
 
 def show_graph(target: Target, what: str, form: str, *, dag_id: str | None, run: bool, local: bool) -> None:
     path = Path(what)
-    if not (run or local) and (path.is_file() or "/" in what or path.suffix.lower() in files.SUFFIXES):
+    if not (run or local) and (path.is_file() or "/" in what or path.suffix.lower() in SUFFIXES):
         dag = files.read(path).choose(dag_id)
         title, outline = dag.dag_id, outline_of(Graph(dag.spec))
     elif dag_id is not None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from kubedag_cli.errors import BadInput
 from kubedag_cli.source import files
 from kubedag_cli.source.dag_file import choose_among
+from kubedag_cli.terminal import note, print_table
 from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.schedule import Tick, describe, in_zone, timetable_of, zone_of
 
@@ -18,7 +19,7 @@ def preview(path: Path, dag_id: str | None, start: str | None, count: int, *, as
         raise BadInput(f"--count must be at least 1, not {count}")
     _, dag = choose_among(files.read_all(path), path, dag_id)
     for warning in dag.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        note(f"warning: {warning}")
     moment = datetime.now(UTC).replace(microsecond=0) if start is None else in_zone(_parsed(start), dag.spec)
     timetable = timetable_of(dag.spec)
     ticks = list(islice(timetable.upcoming(moment), min(count, sys.maxsize))) if timetable else []
@@ -53,6 +54,4 @@ def _print_table(spec: DagSpec, ticks: list[Tick]) -> None:
     columns["LOGICAL DATE (UTC)"] = [f"{tick.start:%Y-%m-%d %H:%M:%S}" for tick in ticks]
     if any(tick.start != tick.end for tick in ticks):
         columns["DATA UNTIL (UTC)"] = [f"{tick.end:%Y-%m-%d %H:%M:%S}" for tick in ticks]
-    widths = [max(map(len, [title, *cells])) for title, cells in columns.items()]
-    for row in (list(columns), *zip(*columns.values(), strict=True)):
-        print("   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    print_table([list(columns), *zip(*columns.values(), strict=True)])

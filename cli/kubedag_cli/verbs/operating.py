@@ -1,27 +1,22 @@
 """The verbs that change something: each asks, waits for the controller's answer, and prints it."""
 
-import asyncio
-import contextlib
 import json
 import time
-from collections.abc import AsyncIterator
-from typing import Any, Final
+from typing import Any
 
 from kubedag_cli.cluster import actions, lookup
+from kubedag_cli.cluster.answers import act, answered_in_time, withdrawal
 from kubedag_cli.cluster.connection import connected
 from kubedag_cli.cluster.gate import warn_if_unserved
 from kubedag_cli.cluster.runs import ClusterRun
 from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.runs import local_runs
-from kubedag_cli.runs.following import UNNOTICED_AFTER, follow
+from kubedag_cli.runs.following import follow
 from kubedag_cli.runs.found import as_data
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import clean, note, print_json
-from kubedag_controller.cluster.api import Body, Kube
+from kubedag_controller.cluster.api import Body
 from kubedag_controller.resources.action import ActionStatus
-
-# Long enough for a new controller to take over.
-_PATIENCE: Final = 90
 
 
 async def trigger(
@@ -54,7 +49,7 @@ async def set_paused(target: Target, name: str, *, paused: bool) -> None:
     async with connected(target) as kube:
         name = (await lookup.find_dag(kube, name))["metadata"]["name"]
         dag = await actions.set_paused(kube, kube.namespace, name, paused=paused)
-        async with _answered_in_time(f"{name} has spec.paused: {str(paused).lower()}"):
+        async with answered_in_time(f"{name} has spec.paused: {str(paused).lower()}"):
             print(await actions.confirm_paused(kube, dag))
 
 
@@ -92,7 +87,7 @@ async def backfill(target: Target, name: str, fields: dict[str, Any], *, wait: b
         return True
     succeeded = _report(action, status, as_json)
     if status.phase == "Running":
-        note(f"`kubedag runs {name}` shows its runs, and `{_withdrawal(action)}` stops it from starting more.")
+        note(f"`kubedag runs {name}` shows its runs, and `{withdrawal(action)}` stops it from starting more.")
     return succeeded
 
 
@@ -110,41 +105,6 @@ async def emit(target: Target, asset: str, extra: str, *, as_json: bool) -> bool
 async def restore(target: Target, *, as_json: bool) -> bool:
     async with connected(target) as kube:
         return _report(*await act(kube, "restore", {}), as_json)
-
-
-async def act(kube: Kube, kind: str, fields: dict[str, Any], *, to_end: bool = True) -> tuple[Body, ActionStatus]:
-    action = await actions.create_action(kube, kube.namespace, kind, fields)
-    statuses, said = actions.action_statuses(kube, action), None
-    try:
-        async with _answered_in_time(f"the action stands until `{_withdrawal(action)}`"):
-            status = await anext(statuses, None)
-        while to_end and status and status.phase == "Running":
-            if status.message and status.message != said:
-                note(said := status.message)
-            status = await anext(statuses, None)
-    except asyncio.CancelledError:
-        note(f"\nThe action stands until `{_withdrawal(action)}`.")
-        raise
-    if status is None:
-        raise Trouble(f"the action {action['metadata']['name']} was deleted")
-    return action, status
-
-
-@contextlib.asynccontextmanager
-async def _answered_in_time(standing: str) -> AsyncIterator[None]:
-    hint = "no controller has answered yet: is kubedag running, and watching this namespace?"
-    unnoticed = asyncio.get_running_loop().call_later(UNNOTICED_AFTER, note, hint)
-    try:
-        async with asyncio.timeout(_PATIENCE):
-            yield
-    except TimeoutError:
-        raise Trouble(f"no controller answered in {_PATIENCE} s. One may yet do so: {standing}") from None
-    finally:
-        unnoticed.cancel()
-
-
-def _withdrawal(action: Body) -> str:
-    return f"kubectl delete dagaction {action['metadata']['name']} -n {action['metadata']['namespace']}"
 
 
 def _report(action: Body, status: ActionStatus, as_json: bool) -> bool:

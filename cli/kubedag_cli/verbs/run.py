@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import signal
-import sys
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from kubedag_cli.source import files
 from kubedag_cli.source.dag_file import FoundDag, choose_among
 from kubedag_cli.source.options import Source
 from kubedag_cli.target import Target
+from kubedag_cli.terminal import note
 from kubedag_controller.local import session
 from kubedag_controller.local.launcher import ProcessLauncher
 from kubedag_controller.local.single_task import single_task_run
@@ -31,7 +31,7 @@ from kubedag_controller.resources.problems import Invalid
 _MAX_PROCESSES: Final = 64
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Options:
     path: Path
     source: Source
@@ -76,7 +76,7 @@ def run(options: Options) -> bool:
     if not options.cluster and dag.spec.code and dag.spec.code.bundle:
         raise BadInput(f"the code of {dag.dag_id!r} is in a bundle on a cluster: add --cluster, or run its Python file")
     for warning in (*dag.warnings, *dag.left_behind):
-        print(f"warning: {warning}", file=sys.stderr)
+        note(f"warning: {warning}")
     try:
         # The flags go over what a DAGRun in the same file asks for.
         asked = next((run.dump() for run in file.runs if run.dag == dag.name), {"dag": dag.name})
@@ -125,7 +125,7 @@ async def _locally(
             store, dag.dag_id, spec, request, task=options.task, earlier_name=options.from_run
         )
         if earlier:
-            print(f"Inputs come from run {earlier}", file=sys.stderr)
+            note(f"Inputs come from run {earlier}")
     with local_runs.attending(new.header.name):
         if spec.code and spec.code.folder and (own := Path(spec.code.folder, spec.code.file)).is_file():
             local_runs.own_file(new.header.name).write_bytes(own.read_bytes())

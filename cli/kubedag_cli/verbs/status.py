@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from kubedag_cli.errors import Forbidden
 from kubedag_cli.runs.finding import found_run
-from kubedag_cli.runs.found import FoundRun, as_data, pages, waits
+from kubedag_cli.runs.found import FoundRun, as_data, labelled, pages, waits
 from kubedag_cli.runs.report import map_index
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import (
@@ -89,7 +89,7 @@ def _rows(tasks: _Tasks, instances: list[InstanceView], run: FoundRun) -> Iterat
     def row(instance: InstanceView, indent: str = "") -> list[Cell]:
         started, ended = instance["started"], instance["ended"] or (None if run.abandoned else time.time())
         return [
-            indent + instance["title"] + (f" ({instance['label']})" if instance["label"] else ""),
+            indent + labelled(instance),
             _state({instance["state"]: 1}),
             str(instance["tries"] or "-"),
             timestamp(started) if started else "-",

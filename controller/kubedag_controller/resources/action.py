@@ -7,12 +7,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from kubedag.wire import MAX_EVENT_EXTRA
-from kubedag_controller.resources.base import NAME_PATTERN, JsonObject, Model, Moment
+from kubedag_controller.resources.base import JsonObject, Model, Moment, Name
 from kubedag_controller.resources.dag import MAX_ASSET, Id
 from kubedag_controller.resources.dagrun import Conf
 from kubedag_controller.resources.status import Condition
 
-Name = Annotated[str, Field(max_length=253, pattern=NAME_PATTERN)]
 Position = Annotated[int, Field(ge=0)]
 
 MAX_BACKFILL_RUNS = 10_000

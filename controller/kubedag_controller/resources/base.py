@@ -4,13 +4,14 @@ import re
 from datetime import date, datetime
 from typing import Annotated, Any, Final
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
 GROUP: Final = "kubedag.io"
 VERSION: Final = "v1alpha1"
 API_VERSION: Final = f"{GROUP}/{VERSION}"
-NAME_PATTERN: Final = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+_MAX_NAME: Final = 253
+_NAME_PATTERN: Final = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
 
 _UNITS: Final = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 # Longer durations mean the same, and would give dates that cannot be written.
@@ -31,6 +32,11 @@ class Model(BaseModel):
     def dump(self) -> dict[str, Any]:
         """The model as it would be written in a manifest."""
         return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def is_name(text: str) -> bool:
+    """Whether a resource can be called that."""
+    return len(text) <= _MAX_NAME and re.fullmatch(_NAME_PATTERN, text) is not None
 
 
 def _seconds(value: object) -> float:
@@ -75,6 +81,7 @@ def _moment(value: object) -> datetime:
         raise ValueError(f"{value!r} is not a date: write 2026-01-02 or 2026-01-02T06:00:00+01:00") from None
 
 
+Name = Annotated[str, Field(max_length=_MAX_NAME, pattern=_NAME_PATTERN)]
 Moment = Annotated[datetime, BeforeValidator(_moment), WithJsonSchema({"type": "string"})]
 """Without an offset, it is in the DAG's time zone."""
 Duration = Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, WithJsonSchema
 
-from kubedag_controller.resources.base import NAME_PATTERN, Model
+from kubedag_controller.resources.base import Model, Name
 from kubedag_controller.resources.problems import check_depth
 
 MAX_CONF_BYTES = 256 * 1024
@@ -44,7 +44,7 @@ class Interval(Model):
 
 
 class RunSpec(Model):
-    dag: str = Field(max_length=253, pattern=NAME_PATTERN, description="The name of a DAG in this namespace.")
+    dag: Name = Field(description="The name of a DAG in this namespace.")
     conf: Conf = Field(
         {},
         description="Values for the DAG's params: an object, or its JSON as text, "

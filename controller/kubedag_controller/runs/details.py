@@ -9,6 +9,7 @@ from kubedag.wire import RETURN_KEY, Stored
 from kubedag_controller.engine.engine import Engine
 from kubedag_controller.engine.graph import Node
 from kubedag_controller.engine.instance import Attempt, Index, Instance, State
+from kubedag_controller.runs.summary import by_state
 
 MAX_ROWS: Final = 100
 _TRIES: Final = 100
@@ -91,7 +92,7 @@ def rows(engine: Engine, node: Node, prefix: Index, *, state: str, search: str, 
     found = engine.table.under(node, prefix)
     if search := search.casefold():
         found = [each for each in found if search in _label(each).casefold() or _is_at(each, search)]
-    states = _named(Counter(each.state for each in found) if prefix or search else engine.table.counts[node])
+    states = by_state(Counter(each.state for each in found) if prefix or search else engine.table.counts[node])
     if state:
         found = [each for each in found if each.state == state]
     page = [_row(each, _LINE) for each in found[offset : offset + MAX_ROWS]]
@@ -132,10 +133,6 @@ def _label(instance: Instance) -> str:
 
 def _is_at(instance: Instance, search: str) -> bool:
     return search[0].isdecimal() and ",".join(map(str, instance.index)) == search
-
-
-def _named(counts: Counter[State]) -> dict[str, int]:
-    return {state.value: counts[state] for state in State if counts[state]}
 
 
 def _row(instance: Instance, room: int) -> Row:
@@ -185,7 +182,7 @@ def _upstream(engine: Engine, instance: Instance) -> list[Upstream]:
     for before in _watched(engine, node):
         prefix = instance.index[: node.shared_depth(before)]
         seen = engine.table.under(before, prefix)
-        states = _named(Counter(each.state for each in seen))
+        states = by_state(Counter(each.state for each in seen))
         # Looking at results decodes each row of a packed run, and one that was ruled out would be skipped.
         choosers = () if instance.state is State.UPSTREAM_FAILED else seen
         rules_out = any(node.id in result.get("skip", ()) for each in choosers if (result := each.result))

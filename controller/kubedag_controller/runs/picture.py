@@ -13,7 +13,7 @@ from kubedag_controller.engine.instance import State
 from kubedag_controller.resources.dag import Group, Task
 from kubedag_controller.resources.references import GroupItem, Output, references
 from kubedag_controller.resources.resolve import enclosing
-from kubedag_controller.runs.summary import brief
+from kubedag_controller.runs.summary import brief, by_state
 
 MAX_NODES: Final = 600
 MAX_EDGES: Final = 1200
@@ -150,7 +150,7 @@ def _box(
         "group": item.group,
         "mapped": bool(item.expand) or item.expand_kwargs is not None,
         "note": note,
-        "states": {state.value: states[state] for state in State if states[state]},
+        "states": by_state(states),
         "hidden": hidden,
     }
 

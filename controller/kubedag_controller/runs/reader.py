@@ -18,6 +18,7 @@ from kubedag_controller.runs.logs import LogPage as LogPage
 from kubedag_controller.runs.logs import Logs, LogSpan
 from kubedag_controller.runs.picture import Framing, Picture, picture
 from kubedag_controller.runs.run import Run, attempt_folder
+from kubedag_controller.runs.summary import by_state
 from kubedag_controller.runs.task_list import TaskList, task_list
 from kubedag_controller.runs.timeline import Launching, Scope, Timeline, timeline
 from kubedag_controller.store import NotFound, Store
@@ -195,8 +196,7 @@ class RunReader:
         engine = self._run.engine
         outline = outline_of(engine.graph)
         for task in outline["tasks"]:
-            counts = engine.table.counts[engine.graph.nodes[task["id"]]]
-            task["states"] = {state.value: counts[state] for state in State if counts[state]}
+            task["states"] = by_state(engine.table.counts[engine.graph.nodes[task["id"]]])
         return outline
 
     async def task_list(self, *, search: str, state: str, offset: int) -> TaskList:

@@ -1,5 +1,6 @@
 """A run in a few lines, whatever its width: for its resource's status and for the progress view."""
 
+from collections import Counter
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Final
@@ -33,6 +34,10 @@ def brief(text: str, limit: int = MAX_MESSAGE) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
+def by_state(counts: Counter[State]) -> dict[str, int]:
+    return {state.value: counts[state] for state in State if counts[state]}
+
+
 def summarize(engine: Engine, *, waiting_for: str | None = None) -> RunStatus:
     table = engine.table
     only = engine.graph.only_task
@@ -44,10 +49,7 @@ def summarize(engine: Engine, *, waiting_for: str | None = None) -> RunStatus:
         "progress": f"{table.total - table.open}/{table.total}",
         "late": engine.lateness.missed,
         "startedAt": timestamp(engine.started),
-        "tasks": [
-            {"id": node.id, "states": {state.value: n for state in State if (n := table.counts[node][state])}}
-            for node in _notable(engine)
-        ],
+        "tasks": [{"id": node.id, "states": by_state(table.counts[node])} for node in _notable(engine)],
         "failures": [_failure(each) for each in [*failures, *failed_callbacks][:MAX_FAILURES]],
     }
     if engine.ended is not None:

@@ -9,7 +9,7 @@ from kubedag_controller.engine.engine import Engine
 from kubedag_controller.engine.graph import Node
 from kubedag_controller.engine.instance import FINAL, Instance, State
 from kubedag_controller.engine.table import Table
-from kubedag_controller.runs.summary import brief
+from kubedag_controller.runs.summary import brief, by_state
 
 PAGE: Final = 100
 
@@ -75,7 +75,7 @@ def _line(engine: Engine, node: Node, why_waiting: Callable[[Instance], str]) ->
     return {
         "id": node.id,
         "expanded": any(each.index for each in instances),
-        "states": {state.value: engine.table.counts[node][state] for state in states},
+        "states": by_state(engine.table.counts[node]),
         "started": started,
         "ended": ended if states <= FINAL else None,
         "tries": tries,

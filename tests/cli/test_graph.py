@@ -3,7 +3,9 @@ import re
 
 import pytest
 
+from kubedag_cli.source.files import read
 from kubedag_cli.verbs import drawing
+from kubedag_controller.engine.graph import Graph
 from tests.support import ROOT, kubedag
 
 AWKWARD = 'a "b" <i>|#1; \\N &amp; `c`]\nend\x1b[31m'
@@ -68,3 +70,17 @@ def test_a_run_is_drawn_with_its_states():
     name = json.loads(kubedag("run", ROOT / "examples/hello.yaml", "--json").stdout)["run"]
     assert re.search(r"●  square\[\] +✓ 4 success", kubedag("graph", name).stdout)
     assert 'label="total\\nsuccess", fillcolor=' in kubedag("graph", name, "-o", "dot").stdout
+
+
+def test_siblings_are_in_the_order_of_their_numbers(write):
+    source = """
+        from kubedag import DAG, EmptyOperator
+        with DAG("d"):
+            EmptyOperator(task_id="start") >> [EmptyOperator(task_id=f"t_{n}") for n in ("10", "2", "02", "1")]
+    """
+    assert [node.id for node in Graph(read(write(source)).choose(None).spec).ordered][1:] == [
+        "t_1",
+        "t_02",
+        "t_2",
+        "t_10",
+    ]

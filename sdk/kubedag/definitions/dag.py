@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import graphlib
+import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -258,7 +259,7 @@ class DAG(OwnOptions):
         except graphlib.CycleError as error:
             raise AirflowDagCycleException(f"DAG {self.dag_id!r} has a cycle: {' >> '.join(error.args[1])}") from None
         ordered: list[str] = []
-        while ready := sorted(sorter.get_ready()):
+        while ready := sorted(sorter.get_ready(), key=_by_number):
             ordered += ready
             sorter.done(*ready)
         return [self.task_dict[task_id] for task_id in ordered]
@@ -313,3 +314,8 @@ def _imports(caller: FrameType, package: str) -> bool:
     while frame.f_back and frame.f_code.co_name != "<module>":
         frame = frame.f_back
     return any(f"{name}.".startswith(f"{package}.") for name in frame.f_code.co_names)
+
+
+def _by_number(task_id: str) -> tuple[str, str]:
+    """So that load_2 comes before load_10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), task_id), task_id

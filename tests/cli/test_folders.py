@@ -249,3 +249,9 @@ def test_a_file_whose_requirements_fail_is_not_told_to_install_airflow(write):
 def test_loading_may_take_for_ever(write, monkeypatch):
     monkeypatch.setenv("AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT", "inf")
     assert list(codes(write(OPEN_ENDED.format("d")))) == ["d"]
+
+
+def test_a_link_to_itself_stays_behind(tmp_path):
+    lay_out(tmp_path, {"dags/d.py": OPEN_ENDED.format("d")})
+    (tmp_path / "dags/loop").symlink_to("loop")
+    assert list(codes(tmp_path)["d"]["sources"]) == ["dags/d.py"]

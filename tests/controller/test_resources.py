@@ -1,4 +1,5 @@
 import re
+from datetime import UTC, datetime
 
 import pytest
 import yaml
@@ -9,9 +10,12 @@ from kubedag_controller.resources import crds
 from kubedag_controller.resources.base import is_name
 from kubedag_controller.resources.cpu_limit import cpu_limit
 from kubedag_controller.resources.dag import DagSpec
+from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import Invalid, parse
 from kubedag_controller.resources.resolve import resolve
+from kubedag_controller.runs.dates import header_dates
+from kubedag_controller.schedule import timetable_of
 from tests.controller.simulation import new_run
 
 
@@ -150,3 +154,17 @@ def test_the_limit_on_reading_a_resource_outlasts_the_one_on_its_params():
         with cpu_limit(5):
             pass
         re.match(r"(x+)+$", "x" * 60 + "!")
+
+
+def test_groups_cannot_be_nested_without_end():
+    groups = [{"id": f"g{n}", "group": f"g{n + 1}"} for n in range(2000)] + [{"id": "g2000"}]
+    with pytest.raises(Invalid, match="group 'g0' is nested more than 64 deep"):
+        resolve(parse(DagSpec, {"tasks": [], "groups": groups}))
+
+
+@pytest.mark.parametrize("year", [500, 9500])
+def test_the_longest_schedule_has_room_around_any_logical_date(year):
+    spec = resolved("{tasks: [], schedule: 100y, dataWindow: 100y, startDate: '8801-01-01'}")
+    request = parse(RunSpec, {"dag": "d", "logicalDate": f"{year:04}-06-01T00:00:00Z"})
+    assert header_dates(spec, request, request.logical_date)["ticks"][1].startswith(f"{year + 100:04}")
+    assert [tick.due.year for tick in timetable_of(spec).upcoming(datetime(2026, 1, 1, tzinfo=UTC))] == [8801, 8901]

@@ -130,10 +130,11 @@ class _AsWritten(yaml.SafeLoader):
 
 
 def _scalar(loader: _AsWritten, node: yaml.ScalarNode) -> Any:
+    text = loader.construct_scalar(node)
     with contextlib.suppress(ValueError):
-        if json.dumps(value := json.loads(node.value.lower())) == node.value.lower():
+        if json.dumps(value := json.loads(text.lower())) == text.lower():
             return value
-    return node.value
+    return text
 
 
 for _kind in ("bool", "int", "float", "timestamp", "value"):

@@ -1,6 +1,7 @@
 """Which files never leave the user's machine."""
 
 import functools
+import os
 import re
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -42,7 +43,7 @@ _URI_WITH_PASSWORD: Final = re.compile(rb"""://[^\s"'/:@]*:[^\s"'/@{$]+@""")
 @functools.cache
 def by_place(path: Path, project: Project) -> str | None:
     """Why a file or folder stays behind, as far as that shows without opening it."""
-    layout, real = project.layout, path.resolve()
+    layout, real = project.layout, Path(os.path.realpath(path))  # Path's raises for a link to itself.
     homes = [project.boundary, *layout.paths]
     is_inside = path.is_relative_to(project.boundary)
     if (is_inside or path.is_symlink()) and not any(real.is_relative_to(each.resolve()) for each in homes):

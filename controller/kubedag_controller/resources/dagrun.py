@@ -29,9 +29,9 @@ Conf = Annotated[dict[str, Any], BeforeValidator(_conf), WithJsonSchema({"x-kube
 
 
 def with_room(date: datetime) -> datetime:
-    """In the first and last year, a change of time zone can overflow."""
-    if date.tzinfo is None or not 1 < date.year < 9999:
-        raise ValueError("needs an offset, and a year from 2 to 9998")
+    """A schedule looks some periods to either side of a date, and each may be a century."""
+    if date.tzinfo is None or not 500 <= date.year <= 9500:
+        raise ValueError("needs an offset, and a year from 500 to 9500")
     return date
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from kubedag_controller.resources.dag import MAX_ASSET, DagSpec, Group, Task, TaskOptions
 from kubedag_controller.resources.params import misfits
 from kubedag_controller.resources.pod import PodOptions
-from kubedag_controller.resources.problems import MAX_PROBLEMS, Invalid, did_you_mean
+from kubedag_controller.resources.problems import MAX_DEPTH, MAX_PROBLEMS, Invalid, did_you_mean
 from kubedag_controller.resources.references import (
     GroupItem,
     Output,
@@ -43,7 +43,10 @@ def resolve(spec: DagSpec) -> DagSpec:
 
 def enclosing(item: Task | Group, groups: dict[str, Group]) -> list[Group]:
     """The groups around an item, outermost first."""
-    return [] if item.group is None else [*enclosing(groups[item.group], groups), groups[item.group]]
+    around: list[Group] = []
+    while item.group is not None:
+        around.append(item := groups[item.group])
+    return around[::-1]
 
 
 def _inherited(spec: DagSpec, task: Task) -> dict[str, Any]:
@@ -76,6 +79,8 @@ class _Outline:
         _refuse_cycles({group.id: [group.group] for group in self.spec.groups if group.group}, "groups")
 
     def link_problems(self) -> Iterator[str]:
+        for group in (each for each in self.spec.groups if len(enclosing(each, self.groups)) >= MAX_DEPTH):
+            raise Invalid(f"{_title(group)} is nested more than {MAX_DEPTH} deep")
         for item in self.items:
             try:
                 problems = list(islice(self._item_problems(item), MAX_PROBLEMS))
@@ -83,10 +88,10 @@ class _Outline:
                 problems = list(error.problems)
             yield from (f"{_title(item)}: {problem}" for problem in problems)
         filled = {group.id for task in self.spec.tasks for group in enclosing(task, self.groups)}
-        for group in self.groups:
+        for name in self.groups:
             # What comes after an empty group would wait for nothing.
-            if group not in filled and not self.compiled:
-                yield f"group {group!r} has no tasks: give each of them `group: {group}`"
+            if name not in filled and not self.compiled:
+                yield f"group {name!r} has no tasks: give each of them `group: {name}`"
         # A null default that does not fit is how Airflow DAGs ask every run for a value.
         yield from misfits((param, param.default) for param in self.spec.params if param.default is not None)
         if self.spec.code:

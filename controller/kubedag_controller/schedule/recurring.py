@@ -12,6 +12,7 @@ from typing import Final
 from kubedag_controller.schedule.beats import Beat, Dates
 from kubedag_controller.schedule.periods import Every, Period
 from kubedag_controller.schedule.timetable import Limits, Tick, Timetable
+from kubedag_controller.schedule.zones import LATEST
 
 _GRACE: Final = timedelta(minutes=5)
 # Without it, a first tick would be out of date by the time that anyone woke up for it.
@@ -70,7 +71,7 @@ class Recurring(Timetable):
             mark = self._from_start()
         if mark:
             mark = max(mark, self._latest(self._beat.through(mark), moment) or mark)
-        return dropwhile(lambda tick: tick.due <= moment, self._series(mark, until=limits.end))
+        return dropwhile(lambda tick: tick.due <= moment, self._series(mark, until=limits.end or LATEST))
 
     def around(self, logical_date: datetime) -> tuple[datetime | None, datetime | None]:
         mark = self._mark_of(logical_date)

@@ -11,7 +11,7 @@ from kubedag_controller.resources.schedule import Scheduling
 _OFFSET: Final = re.compile(r"([+-])([01][0-9]|2[0-3]):([0-5][0-9])")
 # DAGs write the years 1 and 9999 for "always". These leave room for arithmetic.
 _EARLIEST: Final = datetime(1000, 1, 1, tzinfo=UTC)
-_LATEST: Final = datetime(9000, 1, 1, tzinfo=UTC)
+LATEST: Final = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 def zone_of(spec: Scheduling) -> tzinfo:
@@ -35,8 +35,8 @@ def zone_of(spec: Scheduling) -> tzinfo:
 
 def in_zone(moment: datetime, spec: Scheduling) -> datetime:
     """The moment in UTC. One without an offset is in the DAG's zone."""
-    if not _EARLIEST.year <= moment.year < _LATEST.year:
-        return _EARLIEST if moment.year < _EARLIEST.year else _LATEST
+    if not _EARLIEST.year <= moment.year < LATEST.year:
+        return _EARLIEST if moment.year < _EARLIEST.year else LATEST
     return moment.astimezone(UTC) if moment.tzinfo else max(readings(moment, zone_of(spec)))
 
 

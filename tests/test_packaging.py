@@ -15,7 +15,7 @@ import pytest
 from kubedag.version import __version__
 from kubedag_cli.ui.guard import KEY_HEADER
 from tests.support import ROOT
-from tests.ui.browsing import serving
+from tests.ui.browsing import by_address, serving
 
 UV = Path(sys.executable).with_name("uv")
 PACKAGES = ("sdk/kubedag", "runner_image/kubedag_runner", "controller/kubedag_controller", "cli/kubedag_cli")
@@ -93,7 +93,7 @@ def test_an_installed_wheel_runs_dags_and_serves_the_ui(wheel, tmp_path, monkeyp
         base, _, key = link.partition("#key=")
 
         def get(path):
-            request = Request(base + path, headers={KEY_HEADER: key})
+            request = Request(by_address(base) + path, headers={KEY_HEADER: key, "Host": "localhost"})
             with build_opener(ProxyHandler({})).open(request) as reply:
                 return reply.read()
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
@@ -68,4 +69,10 @@ def tab(browser, link, *, relayed=True, **options):
 def _relay(route):
     """Chromium drops its connections whenever a Pod's or a build's interface appears, so Playwright makes them."""
     with contextlib.suppress(Error):  # The page has left.
-        route.fulfill(response=route.fetch(max_redirects=0, timeout=PATIENCE))
+        url, headers = route.request.url, route.request.headers | {"host": urlsplit(route.request.url).netloc}
+        route.fulfill(response=route.fetch(url=by_address(url), headers=headers, max_redirects=0, timeout=PATIENCE))
+
+
+def by_address(link):
+    """Only browsers are sure to know the names below localhost."""
+    return re.sub(r"^http://[\w-]+\.localhost:", "http://127.0.0.1:", link)

@@ -34,11 +34,15 @@ def serve():
     socketserver.ThreadingTCPServer(("", PORT), Handler).serve_forever()
 
 
+def note(event, context):
+    attempt = json.loads(os.environ["ATTEMPT"])
+    record(attempt | {"event": event, "run": context["run_id"], "task": context["ti"].task_id})
+
+
 def began(context):
     """Each task calls this before its work."""
-    attempt = json.loads(os.environ["ATTEMPT"])
-    record(attempt | {"event": "began", "run": context["run_id"], "task": context["ti"].task_id})
-    context["ti"].xcom_push("attempt", attempt["attempt"])
+    note("began", context)
+    context["ti"].xcom_push("attempt", json.loads(os.environ["ATTEMPT"])["attempt"])
 
 
 def witness():

@@ -57,5 +57,13 @@ def test_only_the_last_attempt_may_publish():
     assert [len([*verdict.wrong_authors(ledger, {("r", "flaky"): each})]) for each in (1, 2)] == [1, 0]
 
 
+def test_a_pool_holds_no_more_than_its_slots():
+    steps = [("a", "entered"), ("b", "entered"), ("a", "left"), ("b", "left"), ("c", "entered")]
+    ledger = [began(1, task=task) | {"event": event} for task, event in steps]
+    authors = {("r", task): 1 for task in "abc"}
+    assert [*verdict.crowding(ledger, authors, 1)] == ["a pool of 1 had [('r', 'a'), ('r', 'b')] at once"]
+    assert not [*verdict.crowding(ledger, authors, 2), *verdict.crowding(ledger, authors | {("r", "b"): 2}, 1)]
+
+
 def test_sixteen_runs_have_every_shape_with_and_without_reuse():
     assert len({run.dag for run in verdict.plan(16, random.Random(1))}) == 2 * len(verdict.SHAPES)

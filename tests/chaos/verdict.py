@@ -109,6 +109,16 @@ def wrong_authors(ledger, authors):
             yield f"{title} of {run} has the values of attempt {attempt}, and its last was {last[run, title]}"
 
 
+def crowding(ledger, authors, slots):
+    """An attempt that was given up may run on beside others, so only those count whose values were kept."""
+    inside = set()
+    for entry in (entry for entry in ledger if entry["event"] in ("entered", "left")):
+        if authors.get(instance := instance_of(entry)) == entry["attempt"]:
+            inside ^= {instance}
+            if len(inside) > slots:
+                yield f"a pool of {slots} had {sorted(inside)} at once"
+
+
 def leftovers(pods, pool):
     yield from (f"the Pod {pod['metadata']['name']} is left over" for pod in pods)
     if (status := pool.get("status")) != {"used": 0, "waiting": 0}:

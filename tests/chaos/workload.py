@@ -79,7 +79,16 @@ def retry():
 
 
 def pool():
-    result(increment.override(pool="chaos").expand(value=numbers()))
+    @task(pool="chaos")
+    def increment(value, **context):
+        import ledger
+
+        ledger.note("entered", context)
+        time.sleep(1)
+        ledger.note("left", context)
+        return value + 1
+
+    result(increment.expand(value=numbers()))
 
 
 def large():

@@ -32,6 +32,7 @@ SEED = int(os.environ.get("CHAOS_SEED", 1))
 ROUND = ("controller", "pods", "pods", "apiserver", "store")
 RUNS_PER_ROUND = 12
 INSTANCES_AHEAD = 40
+POOL_SLOTS = 2
 # After repeated kills of the API server, Kubernetes itself can stand still for a minute before it watches again.
 STALL_SECONDS = 200
 PROGRAM = ["python", "-c", (ROOT / "tests/chaos/ledger.py").read_text()]
@@ -66,7 +67,7 @@ def deploy(kubectl, ledger_address):
     for manifest in manifests:
         manifest["spec"]["defaults"]["podTemplate"] = {"spec": {"containers": [container]}}
     kubectl.apply({"apiVersion": "v1", "kind": "List", "items": manifests})
-    dags.set_pool(kubectl, "chaos", 2)
+    dags.set_pool(kubectl, "chaos", POOL_SLOTS)
 
 
 class Trial:
@@ -94,9 +95,20 @@ class Trial:
                 run = self._waiting.pop(0)
                 self._started += len(run.instances)
                 dags.create(self.release.dags, dags.run_resource(run.name, run.dag, conf={"n": run.n}))
-            if done >= count or time.monotonic() > deadline:
-                return done >= count
+            if done >= count:
+                return True
+            if time.monotonic() > deadline:
+                self.describe()
+                return False
             time.sleep(0.5)
+
+    def describe(self):
+        """Enough to tell a stall of kubedag from one of Kubernetes, since the release goes when the test ends."""
+        release = self.release
+        unfinished = {name: status for name, status in self.statuses().items() if "endedAt" not in status}
+        self.say(f"stalled, with these runs open: {unfinished}")
+        print(release.dags("get", "pods"), release.system("get", "pods,endpointslices"), sep="\n")
+        print(release.system("logs", "--selector=app.kubernetes.io/component=controller", "--tail=40"), flush=True)
 
     def read(self):
         def fetch():
@@ -120,11 +132,13 @@ class Trial:
         return {(run, each["title"]): decode(each["xcom"]["attempt"], None) for each in succeeded}
 
     def complaints(self):
-        with contextlib.suppress(AssertionError):
+        try:
             eventually(lambda: all("endedAt" in status for status in self.statuses().values()), STALL_SECONDS)
             self.say("all runs have ended")
             eventually(lambda: not self.leftovers(), STALL_SECONDS)
             self.say("nothing is left over")
+        except AssertionError:
+            self.describe()
         statuses = self.statuses()
         ended = [name for name, status in statuses.items() if "endedAt" in status]
         with ThreadPoolExecutor(4) as threads:
@@ -136,6 +150,7 @@ class Trial:
             *verdict.wrong_values(self.runs, statuses, values),
             *verdict.wrong_instances(self.runs, self.entries),
             *verdict.repeats(self.entries),
+            *verdict.crowding(self.entries, authors, POOL_SLOTS),
             *self.leftovers(),
         ]
 

@@ -188,7 +188,7 @@ _FOR_PROVIDERS: list[Row] = [
     ("utils.hashlib_wrapper", own("provider_tools", "md5")),
     ("utils.helpers", own("provider_tools", "convert_camel_to_snake")),
     ("utils.platform", from_module("getpass", "getuser")),
-    ("utils.process_utils", own("provider_tools", "patch_environ")),
+    ("utils.process_utils", from_module("kubedag.execution.surroundings", "patch_environ")),
     ("utils.timeout sdk.execution_time.timeout", own("provider_tools", "timeout")),
     ("utils.yaml", from_module("yaml", "dump safe_dump safe_load safe_load_all YAMLError")),
 ]

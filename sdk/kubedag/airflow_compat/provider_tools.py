@@ -3,11 +3,10 @@
 import functools
 import hashlib
 import inspect
-import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
@@ -31,20 +30,6 @@ def is_async_callable(func: Any) -> bool:
 def get_unique_task_id(task_id: str, dag: object = None, task_group: object = None) -> str:
     """A decorator has made the id unique by the time that its operator's constructor sees it."""
     return task_id
-
-
-@contextmanager
-def patch_environ(new_env_variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in new_env_variables}
-    os.environ.update(new_env_variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
 
 
 def timeout(seconds: float = 1, error_message: str = "Timeout") -> AbstractContextManager[None]:

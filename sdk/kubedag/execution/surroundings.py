@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from kubedag.definitions.arguments import as_list
@@ -45,14 +45,19 @@ def facts_of(ti: TaskInstance) -> dict[str, str]:
 @contextmanager
 def context_variables(ti: TaskInstance) -> Iterator[None]:
     """Puts those facts in the environment, and lets the task write Variables."""
-    added = facts_of(ti)
-    replaced = {name: os.environ[name] for name in added if name in os.environ}
-    os.environ.update(added)
+    with patch_environ(facts_of(ti)), written_to(ti.channel):
+        yield
+
+
+@contextmanager
+def patch_environ(new_env_variables: Mapping[str, str]) -> Iterator[None]:
+    """Providers use this too, by these names."""
+    replaced = {name: os.environ[name] for name in new_env_variables if name in os.environ}
+    os.environ.update(new_env_variables)
     try:
-        with written_to(ti.channel):
-            yield
+        yield
     finally:
-        for name in added:
+        for name in new_env_variables:
             os.environ.pop(name, None)
         os.environ.update(replaced)
 

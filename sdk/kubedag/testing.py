@@ -35,7 +35,7 @@ class FinishedRun(InstanceList):
         map_indexes: int | Iterable[int] | None = None,
         default: Any = None,
     ) -> Any:
-        return pull(self._values, task_ids, key, map_indexes, default)
+        return pull(self._values, task_ids, key, map_indexes, default, dag=self.dag)
 
     def _values(self, task_id: str, key: str, map_index: int | None) -> list[Any]:
         rows = sorted((row for row in self.report["tasks"] if row["task"] == task_id), key=_index)

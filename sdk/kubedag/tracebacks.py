@@ -11,6 +11,7 @@ from typing import Any
 from kubedag.masking import redact
 
 _OWN = (f"{Path(__file__).parent}/", "<frozen importlib")
+_STAND_INS = ("DAG", "TaskNode", "InstanceList", "InstanceRecord", "BaseXCom")
 _LINE_LIMIT = 1000
 _TRACEBACK_LIMIT = 16_000
 
@@ -21,8 +22,19 @@ def summarize(error: BaseException) -> str:
         message = " ".join(redact(str(error)).split())
     except Exception:
         message = "(its __str__ failed)"
+    if isinstance(error, AttributeError) and (advice := _advice(error)):
+        message += f". Airflow's {error.name} is not provided: {advice}"
     line = f"{type(error).__name__}: {message}" if message else type(error).__name__
     return line if len(line) <= _LINE_LIMIT else line[: _LINE_LIMIT - 3] + "..."
+
+
+def _advice(error: AttributeError) -> str | None:
+    """Added here, not raised by stand-in methods, so that `hasattr` stays truthful for code that probes."""
+    from kubedag.airflow_compat.absent import explain_member
+
+    kind = error.obj if isinstance(error.obj, type) else type(error.obj)
+    is_ours = any(each.__name__ in _STAND_INS and each.__module__.startswith("kubedag.") for each in kind.__mro__)
+    return explain_member(error.name) if is_ours and error.name else None
 
 
 def format_traceback(error: BaseException) -> str:

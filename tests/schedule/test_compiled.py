@@ -85,7 +85,7 @@ def test_what_the_spec_cannot_say_is_refused(schedule, advice):
 def test_a_start_date_from_the_clock(write, arguments, kept, reach):
     path = write(f"""
         from datetime import UTC, datetime, timedelta
-        from airflow import DAG
+        from airflow.sdk import DAG
         from airflow.operators.empty import EmptyOperator
         from airflow.utils.dates import days_ago
         YESTERDAY = datetime.now(UTC) - timedelta(1)

@@ -147,7 +147,7 @@ def test_external_python(capsys):
         elsewhere(task(lambda n: n, task_id="n").expand(n=[1, 2]))
         elsewhere.override(task_id="skips")([])
         elsewhere.override(task_id="breaks")(["text"])
-    dag.lists_airflow_2_keys = False
+    dag.dialect.imports_sdk = True
     found = outcome(dag, logical_date=FRIDAY)
     assert found["elsewhere"] == [3, "2026-01-02", "ann", False, False]
     assert (found["skips"], found["breaks"]) == ("skipped", "failed")

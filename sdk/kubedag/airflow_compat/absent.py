@@ -10,8 +10,20 @@ _SERVER = (
 )
 
 _XCOM_QUERIES = ("get_one", "get_many", "set", "clear", "delete")
-DAG_QUERIES = ("get_last_dagrun", "get_active_runs", "get_latest_execution_date", "create_dagrun")
+DAG_QUERIES = ("get_last_dagrun", "get_active_runs", "get_latest_execution_date", "create_dagrun", "get_is_paused")
 """Methods whose names alone give them away."""
+
+_CLEARING = "use `kubedag clear`, or create a DAGAction"
+_MEMBERS = {
+    _DATABASE: (*DAG_QUERIES, "get_one", "get_many", "get_dagrun", "get_task_instances", "refresh_from_db"),
+    f"kubedag cannot cut a DAG down. To run some of its tasks again, {_CLEARING}": ("partial_subset", "sub_dag"),
+    _CLEARING: ("clear",),
+    "raise AirflowSkipException or AirflowFailException in the task, or use `kubedag mark`": ("set_state",),
+    "use dag_run.get_previous_dagrun()": ("get_previous_ti", "previous_ti", "get_previous_start_date"),
+    "use data_interval_start and data_interval_end": ("following_schedule", "previous_schedule"),
+    "use dag.test(), or the kubedag command": ("cli", "run"),
+}
+"""What DAGs, tasks, runs and instances have in Airflow, by what to do instead."""
 
 _REASONS = {
     "get the ticket in the task, or from a sidecar that renews it": "security.kerberos",
@@ -25,7 +37,7 @@ _REASONS = {
         + "".join(f" DAG.{method}" for method in DAG_QUERIES)
     ),
     _SERVER: "api api_connexion api_fastapi auth cli dag_processing executors jobs security serialization www",
-    "use `kubedag clear`, or create a DAGAction": "models.taskinstance.clear_task_instances",
+    _CLEARING: "models.taskinstance.clear_task_instances",
     "use a TaskGroup": "operators.subdag operators.subdag_operator",
     "use BigQueryInsertJobOperator from the google provider": "contrib.operators.bigquery_operator",
     "use callbacks on the DAG or its tasks": "listeners",
@@ -43,6 +55,10 @@ def explain(dotted: str) -> str:
         if any(inner.startswith(f"{path}.") for path in paths.split()):
             return f"kubedag does not provide {dotted}: {reason}."
     return f"kubedag does not provide {dotted}. Check the spelling, or see docs/airflow.md for what takes its place."
+
+
+def explain_member(name: str) -> str | None:
+    return next((reason for reason, names in _MEMBERS.items() if name in names), None)
 
 
 def is_family(dotted: str) -> bool:

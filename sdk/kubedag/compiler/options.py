@@ -6,6 +6,7 @@ from typing import Any
 
 from kubedag.definitions.arguments import as_duration
 from kubedag.definitions.dag import DAG
+from kubedag.definitions.dialect import VERSION_VARIABLE
 from kubedag.definitions.node import TaskNode
 from kubedag.definitions.settings import OwnOptions, TaskSettings
 from kubedag.definitions.states import WeightRule
@@ -20,6 +21,8 @@ _POD_OPTIONS = (*RUNNER_OPTIONS, "resources", "serviceAccountName", "podTemplate
 def options_of(dag: DAG) -> tuple[Options, dict[str, Options]]:
     """The spec's `defaults`, and what is left for each task."""
     defaults = _own_options(dag) | _given(dict(dag.pod_options or {}))
+    if dag.dialect.declared == "2":  # Tasks load the file again, and must read it the same way.
+        defaults["env"] = [*defaults.get("env", ()), {"name": VERSION_VARIABLE, "value": "2"}]
     priorities = _priorities(dag)
     by_task = {task.task_id: _task_options(task, priorities[task.task_id]) for task in dag.tasks}
     # The DAG's Pod options reach its containers, where a task's are only its runner's.

@@ -11,11 +11,12 @@ from kubedag.compiler.lineage import lineage_fields
 from kubedag.compiler.options import duration, options_of
 from kubedag.compiler.scheduling import Scheduling
 from kubedag.compiler.warnings import warnings_for
+from kubedag.definitions.arguments import NOTSET
 from kubedag.definitions.assets import Asset
 from kubedag.definitions.dag import DAG
 from kubedag.definitions.deadlines import DeadlineAlert
 from kubedag.definitions.node import TaskNode
-from kubedag.definitions.params import NOTSET, Param
+from kubedag.definitions.params import Param
 from kubedag.definitions.states import TriggerRule
 from kubedag.definitions.task_group import TaskGroup
 from kubedag.operators.empty import EmptyOperator
@@ -38,7 +39,7 @@ def compile_dag(dag: DAG) -> Compiled:
     lateness = list(_set(sla=dag.sla_miss_callback, deadline=dag.deadlines))
     spec = _set(
         **docs.fields(None, dag.doc_md, dag.description),
-        tags=sorted(dag.tags),
+        tags=sorted({*dag.tags}),
         **scheduling.fields,
         maxActiveRuns=None if dag.max_active_runs == 16 else dag.max_active_runs,
         startPaused=bool(dag.is_paused_upon_creation),

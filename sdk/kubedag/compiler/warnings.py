@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 
 from kubedag.compiler.inputs import pulls_of
 from kubedag.definitions.dag import DAG, KEPT
+from kubedag.definitions.dialect import VERSION_VARIABLE
 from kubedag.definitions.node import TaskNode
+from kubedag.definitions.timetables import CronTriggerTimetable, DeltaTriggerTimetable
 
 _NAMED_TASKS = 3
 
@@ -25,12 +27,22 @@ def warnings_for(dag: DAG) -> list[str]:
 
 def _about_dag(dag: DAG) -> Iterator[str]:
     yield from (f"{name} is not acted on yet" for name, harmless in KEPT.items() if getattr(dag, name) != harmless)
+    if dag.dialect.is_in_doubt and _has_other_dates_on_airflow_2(dag):
+        yield (
+            "its runs are dated as on Airflow 3: one period later than on Airflow 2, and with an empty data interval. "
+            f"Set {VERSION_VARIABLE} to 2 or 3 to say which it was written for"
+        )
     if not dag.tasks:
         yield "it has no tasks. A function with @task becomes one only when it is called inside the DAG"
     for name in dag.params:
         param = dag.params.get_param(name)
         if param.has_value and (misfit := param.misfit(param.value)):
             yield f"every run must give the param {name!r}, as its default does not fit: {misfit}"
+
+
+def _has_other_dates_on_airflow_2(dag: DAG) -> bool:
+    is_periodic = isinstance(dag.timetable, CronTriggerTimetable | DeltaTriggerTimetable)
+    return is_periodic and dag.timetable is not dag.schedule
 
 
 def _about_settings(tasks: list[TaskNode]) -> Iterator[str]:

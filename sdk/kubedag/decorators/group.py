@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic, overload
 
 from kubedag.decorators.function import P, R
+from kubedag.definitions.arguments import NOTSET
 from kubedag.definitions.expansion import Expansion, KeywordSets, Product
-from kubedag.definitions.params import NOTSET
 from kubedag.definitions.references import Expandable, producers_in
 from kubedag.definitions.task_group import MappedArgument, TaskGroup
 

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import graphlib
 import re
-import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
-from types import FrameType
 from typing import TYPE_CHECKING, Any, Final, Self
 
 from kubedag.definitions import scope
-from kubedag.definitions.arguments import as_duration, as_list, as_moment, unknown_arguments
+from kubedag.definitions.arguments import NOTSET, as_duration, as_list, as_moment, unknown_arguments
 from kubedag.definitions.deadlines import DeadlineAlert
+from kubedag.definitions.dialect import Dialect, calling_frame
 from kubedag.definitions.ids import Ids, check_id
-from kubedag.definitions.params import NOTSET, DagParam, ParamsDict
+from kubedag.definitions.params import DagParam, ParamsDict
 from kubedag.definitions.settings import Callbacks, OwnOptions, configure
 from kubedag.definitions.task_group import TaskGroup
 from kubedag.definitions.timetables import timetable_for
@@ -93,15 +92,16 @@ class DAG(OwnOptions):
         self.dag_id = dag_id
         self.description = description
         self.doc_md = doc_md
-        self.tags = set(as_list(tags))
         self.auto_register = auto_register
 
         self.default_args = dict(default_args or {})
         self.params = ParamsDict(params)
         self.params.update(self.default_args.pop("params", None) or {})
 
-        self.is_from_airflow_2 = schedule_interval is not NOTSET
-        """It uses an argument that Airflow 3 refuses, so the older meaning of other forms is the one intended."""
+        caller = calling_frame()
+        self.dialect = Dialect(caller, has_schedule_interval=schedule_interval is not NOTSET)
+        self.tags: Collection[str] = (list if self.dialect.is_airflow_2 else set)(as_list(tags))
+
         schedules = [each for each in (schedule, schedule_interval, timetable) if each not in (None, NOTSET)]
         if len(schedules) > 1:
             raise ValueError(f"DAG {dag_id!r} takes only one of schedule, schedule_interval and timetable")
@@ -110,7 +110,7 @@ class DAG(OwnOptions):
         end_date = end_date or self.default_args.get("end_date")
         self.start_date = as_moment(start_date) if start_date else None
         self.end_date = as_moment(end_date) if end_date else None
-        self.timetable = timetable_for(self.schedule, self.timezone, data_intervals=self.is_from_airflow_2)
+        self.timetable = timetable_for(self.schedule, self.timezone, data_intervals=self.dialect.is_airflow_2)
         self.catchup = bool(catchup)
         self.resume_after = as_moment(resume_after) if resume_after else None
         self.max_active_runs = max_active_runs
@@ -141,14 +141,11 @@ class DAG(OwnOptions):
         self.jinja_environment_kwargs = jinja_environment_kwargs
         self.render_template_as_native_obj = render_template_as_native_obj
 
-        caller = _caller()
         self.fileloc = self.built_in = caller.f_code.co_filename
         self.built_at = caller.f_lineno
         self.layout: Layout | None = None
         """Of its project. Loading sets it, and points `fileloc` at the loaded file even if a factory built the DAG."""
-        # Airflow 3 dropped `execution_date` and its kin. Only a file that imports its SDK is sure not to expect them.
-        self.lists_airflow_2_keys = self.is_from_airflow_2 or not _imports(caller, "airflow.sdk")
-        self.xcom_text_keys = _is_written_for_airflow(caller) if xcom_text_keys is None else xcom_text_keys
+        self.xcom_text_keys = self.dialect.is_for_airflow if xcom_text_keys is None else xcom_text_keys
         """Dict keys reach the next task as text. Airflow does that, and code that ran on it looks them up so."""
 
         self.ids = Ids()
@@ -168,6 +165,10 @@ class DAG(OwnOptions):
 
     def __repr__(self) -> str:
         return f"<DAG: {self.dag_id}>"
+
+    @property
+    def safe_dag_id(self) -> str:
+        return self.dag_id.replace(".", "__dot__")
 
     @property
     def folder(self) -> str:
@@ -269,6 +270,7 @@ class DAG(OwnOptions):
         self.topological_sort()
         for name in self.params:
             param = self.params.get_param(name)
+            param.check_json(f"The default of the DAG's param {name!r}")
             if (misfit := param.misfit(param.value)) and self.schedule is not None:
                 raise ParamValidationError(
                     f"DAG {self.dag_id!r} has a schedule, so param {name!r} needs a default that fits: {misfit}"
@@ -295,25 +297,6 @@ def _retention(given: Mapping[str, Any]) -> dict[str, Any]:
     if unknown := given.keys() - {"runs", "age"}:
         raise unknown_arguments("retention", unknown, ("runs", "age"))
     return {name: value for name, value in given.items() if value is not None}
-
-
-def _caller() -> FrameType:
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("kubedag."):
-        frame = frame.f_back
-    return frame
-
-
-def _is_written_for_airflow(caller: FrameType) -> bool:
-    return _imports(caller, "airflow") and not _imports(caller, "kubedag")
-
-
-def _imports(caller: FrameType, package: str) -> bool:
-    """Whether the file that builds the DAG does so at its top level."""
-    frame = caller
-    while frame.f_back and frame.f_code.co_name != "<module>":
-        frame = frame.f_back
-    return any(f"{name}.".startswith(f"{package}.") for name in frame.f_code.co_names)
 
 
 def _by_number(task_id: str) -> tuple[str, str]:

@@ -16,6 +16,8 @@ from kubedag.exceptions import AirflowException
 from kubedag.logs import LoggingMixin
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from kubedag.definitions.context import Context
     from kubedag.definitions.dag import DAG
     from kubedag.definitions.expansion import Expansion
@@ -120,6 +122,28 @@ class TaskNode(TaskSettings, TaskHandle, LoggingMixin):
         merged = ParamsDict(self.dag.params if self.has_dag() else None)
         merged.update(self.own_params)
         return merged
+
+    # Defaults that are the DAG's, or that a file may add to in place.
+
+    @cached_property
+    def start_date(self) -> datetime | None:  # type: ignore[override]
+        return self.dag.start_date if self.has_dag() else None
+
+    @cached_property
+    def end_date(self) -> datetime | None:  # type: ignore[override]
+        return self.dag.end_date if self.has_dag() else None
+
+    @cached_property
+    def inlets(self) -> list[Any]:  # type: ignore[override]
+        return []
+
+    @cached_property
+    def outlets(self) -> list[Any]:  # type: ignore[override]
+        return []
+
+    @cached_property
+    def executor_config(self) -> Mapping[str, Any]:  # type: ignore[override]
+        return {}
 
     @property
     def operator_class(self) -> type:

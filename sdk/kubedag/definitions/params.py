@@ -7,7 +7,8 @@ import json
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any
 
-from kubedag.definitions.arguments import NOTSET as NOTSET
+from kubedag.definitions.arguments import NOTSET
+from kubedag.definitions.nesting import contents
 from kubedag.definitions.references import XComArg
 from kubedag.exceptions import ParamValidationError
 
@@ -24,10 +25,13 @@ class Param:
         self.value = default
         self.description = description
         self.schema: dict[str, Any] = schema.get("schema", schema)
+        self.check_json("A param's default and schema")
+
+    def check_json(self, subject: str) -> None:
         try:
-            json.dumps([None if default is NOTSET else default, self.schema], allow_nan=False)
+            json.dumps([None if self.value is NOTSET else self.value, self.schema], allow_nan=False)
         except (TypeError, ValueError) as error:
-            raise ParamValidationError(f"A param's default and schema must be JSON: {error}") from None
+            raise ParamValidationError(f"{subject} must be JSON: {error}") from None
 
     @property
     def has_value(self) -> bool:
@@ -79,10 +83,15 @@ class ParamsDict(MutableMapping[str, Any]):
     def __setitem__(self, key: str, value: Any) -> None:
         if isinstance(value, DagParam):
             value = value.param
-        if not isinstance(value, Param):
-            declared = self._params.get(key) or Param()
-            value = Param(value, declared.description, schema=declared.schema)
-        self._params[key] = value
+        if isinstance(value, Param):
+            self._params[key] = value
+            return
+        param = copy.copy(self._params.get(key) or Param())
+        param.value = value
+        # A task's own params never leave its process, and Airflow 2 code hands its templates any object through them.
+        if param.schema or any(isinstance(each, XComArg) for each in contents(value)):
+            param.check_json(f"The param {key!r}")
+        self._params[key] = param
 
     def __delitem__(self, key: str) -> None:
         del self._params[key]

@@ -27,6 +27,8 @@ class OwnOptions:
 
 
 class TaskSettings(OwnOptions):
+    """Those without a default here get it from `TaskNode`."""
+
     trigger_rule: TriggerRule = TriggerRule.ALL_SUCCESS
     retries: int | None = 0
     retry_delay: timedelta = timedelta(minutes=5)
@@ -53,21 +55,21 @@ class TaskSettings(OwnOptions):
     _pre_execute_hook: Callable[[Context], object] | None = None
     _post_execute_hook: Callable[[Context, Any], object] | None = None
 
-    start_date: datetime | None = None
-    end_date: datetime | None = None
+    start_date: datetime | None
+    end_date: datetime | None
     depends_on_past: bool = False
     wait_for_downstream: bool = False
     pool: str = "default_pool"
     pool_slots: int = 1
     sla: timedelta | None = None
-    inlets: Sequence[Any] = ()
-    outlets: Sequence[Any] = ()
+    inlets: list[Any]
+    outlets: list[Any]
     cache_results_for: timedelta | None = None
     """Given as `cache=`. Operators keep their own things in `self.cache`."""
     email: str | Sequence[str] | None = None
     email_on_failure: bool = True
     email_on_retry: bool = True
-    executor_config: Mapping[str, Any] | None = None
+    executor_config: Mapping[str, Any]
 
     # Kept, but not acted on: the compiler warns where that matters.
     ignore_first_depends_on_past: bool = False

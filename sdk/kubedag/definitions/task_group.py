@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from kubedag.definitions import scope
+from kubedag.definitions.arguments import NOTSET
 from kubedag.definitions.dependencies import Linkable
 from kubedag.definitions.expansion import Expansion
-from kubedag.definitions.params import NOTSET
 from kubedag.definitions.references import DerivedXComArg, resolve_all
 from kubedag.exceptions import AirflowException, TaskAlreadyInTaskGroup
 

@@ -93,7 +93,7 @@ class _Attempt:
     def call_back(self, result: Result) -> None:
         if (ti := self._ti) is None:
             return
-        retried = "retry" if ti.try_number <= ti.max_tries else "failure"
+        retried = "retry" if ti.is_eligible_to_retry() else "failure"
         events = {"success": "success", "skipped": "skipped", "aborted": "failure", "failed": retried}
         if event := events.get(result["outcome"]):
             ti.state, ti.ended = STATE_AT[event], time.time()
@@ -173,9 +173,7 @@ class _Attempt:
                 self._channel.limit(None)
 
     def _prepare(self, ti: TaskInstance) -> BaseOperator:
-        context = ti.context
-        operator = ti.node.operator_for_attempt(context, ti.map_index if ti.node.is_mapped else None)
-        ti.task = context["task"] = operator
+        context, operator = ti.context, ti.own_operator()
         # The controller has checked the conf against the DAG's params, but it does not know the task's own.
         for name in operator.own_params:
             if misfit := operator.own_params.get_param(name).misfit(context["params"][name]):
@@ -220,6 +218,11 @@ class _Attempt:
             from kubedag.execution.deferral import resume
 
             return resume(operator, deferred, context)
+        except SystemExit as ended:
+            # Airflow 2 lets a script's `main()` end a task so. Airflow 3 fails it whatever the code.
+            if ended.code in (None, 0) and ti.node.dag.dialect.is_airflow_2:
+                return None
+            raise
 
     def _only_call_back(self, ti: TaskInstance, event: str) -> Result:
         if self._assignment["task"]:

@@ -59,7 +59,7 @@ def build_context(ti: TaskInstance) -> Context:
     )
     context.unlisted = {name: Deferred(partial(_refuse, name)) for name in UNSUPPORTED_KEYS}
     older = {name: Deferred(make) for name, make in _from_airflow_2(run).items()}
-    if node.dag.lists_airflow_2_keys:
+    if node.dag.dialect.lists_airflow_2_keys:
         context.update(older)
     else:
         context.unlisted.update(older)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import pendulum
 
     from kubedag.definitions.dag import DAG
+    from kubedag.definitions.node import TaskNode
     from kubedag.execution.asset_events import AssetEvent
     from kubedag.execution.task_instance import TaskInstance
     from kubedag.templating.guard import Guard
@@ -52,6 +53,18 @@ class InstanceRecord:
 
     started: float | None = None
     ended: float | None = None
+    hostname = ""
+    """An instance knows only its own."""
+
+    logical_date = execution_date = property(lambda self: self._run.logical_date)
+    operator = property(lambda self: self.task.task_type)
+    operator_name = property(lambda self: self.task.operator_name)
+    task_display_name = property(lambda self: self.task.task_display_name or self.task_id)
+    pool = property(lambda self: self.task.pool)
+    pool_slots = property(lambda self: self.task.pool_slots)
+    queue = property(lambda self: self.task.queue)
+    executor_config = property(lambda self: self.task.executor_config)
+    prev_attempted_tries = property(lambda self: self.try_number)
 
     def __init__(self, run: InstanceList, task_id: str, index: Sequence[int], state: str, tries: int) -> None:
         self._run = run
@@ -63,6 +76,14 @@ class InstanceRecord:
         self.map_index = index[-1] if index else -1
         self.state = STATES.get(state)
         self.try_number = tries
+
+    @cached_property
+    def task(self) -> TaskNode:
+        return self._run.dag.get_task(self.task_id)
+
+    @cached_property
+    def max_tries(self) -> int:
+        return self.task.retries or 0
 
     @property
     def key(self) -> TaskInstanceKey:
@@ -115,6 +136,7 @@ class InstanceRecord:
 class InstanceList:
     """A run, as far as it can be asked about its task instances."""
 
+    dag: DAG
     dag_id: str
     run_id: str
     link = ""
@@ -271,6 +293,9 @@ class DagRun(InstanceList):
         twin._inlet_events = {asset: list(map(of_event, events)) for asset, events in self._inlet_events.items()}
         vars(twin).pop("consumed_asset_events", None)
         return twin
+
+    def get_state(self) -> DagRunState:
+        return self.state
 
     def get_dag(self) -> DAG:
         return self.dag

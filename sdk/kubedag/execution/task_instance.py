@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from kubedag.channel import Channel
 from kubedag.definitions.context import Context
+from kubedag.definitions.dialect import VERSION_VARIABLE
 from kubedag.definitions.expansion import Expansion
 from kubedag.definitions.node import TaskNode
 from kubedag.definitions.states import TaskInstanceState
@@ -23,13 +24,24 @@ from kubedag.logs import LoggingMixin
 from kubedag.wire import RETURN_KEY, AssetUpdate, Assignment, Awaited, RunInfo, RunQuery, Sighting
 
 if TYPE_CHECKING:
+    import jinja2
+
+    from kubedag.definitions.operator import BaseOperator
     from kubedag.execution.other_runs import EarlierRun
     from kubedag.execution.outlets import OutletEvents
 
 
 class TaskInstance(InstanceRecord, LoggingMixin):
     is_mapped = property(lambda self: bool(self.map_indexes))
-    logical_date = execution_date = property(lambda self: self.dag_run.logical_date)
+    test_mode = False
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        if kwargs or 0 < len(args) < 4:  # Airflow's forms. A copy passes nothing.
+            raise Unsupported(
+                "TaskInstance(task, ...) is a row of Airflow's database, and kubedag has none: "
+                "use dag_run.get_task_instance(task_id) in a task, and dag.test() in a test"
+            )
+        return super().__new__(cls)
 
     def __init__(self, node: TaskNode, run: RunInfo, assignment: Assignment, channel: Channel) -> None:
         self.dag_run = DagRun(node.dag, run, channel)
@@ -40,9 +52,6 @@ class TaskInstance(InstanceRecord, LoggingMixin):
         self.task = node
         """Once it is prepared, the attempt's own operator."""
         self.max_tries = assignment.get("tries_before", 0) + (node.retries or 0)
-        self.operator = node.task_type
-        self.pool = node.pool
-        self.queue = node.queue
         self.hostname = os.uname().nodename
         self.started = self.first_started = assignment["first_started"]
         self.reschedules = assignment.get("reschedules", 0)
@@ -86,6 +95,24 @@ class TaskInstance(InstanceRecord, LoggingMixin):
     def get_template_context(self) -> Context:
         return self.context
 
+    def own_operator(self) -> BaseOperator:
+        """The operator that this attempt alone may change."""
+        if self.task is self.node:
+            position = self.map_index if self.node.is_mapped else None
+            self.task = self.context["task"] = self.node.operator_for_attempt(self.context, position)
+        return cast("BaseOperator", self.task)
+
+    def render_templates(
+        self, context: Context | None = None, jinja_env: jinja2.Environment | None = None
+    ) -> BaseOperator:
+        """Render the operator's fields as they are now. An attempt does so before `execute`."""
+        operator = self.own_operator()
+        operator.render_template_fields(context or self.context, jinja_env)
+        return operator
+
+    def is_eligible_to_retry(self) -> bool:
+        return self.try_number <= self.max_tries
+
     def get_dagrun(self) -> DagRun:
         return self.dag_run
 
@@ -120,7 +147,7 @@ class TaskInstance(InstanceRecord, LoggingMixin):
             raise AirflowException(f"Task {self.task_id!r} is outside the mapped group whose argument it uses")
         return self.map_indexes[self.node.expansion_path.index(expansion)]
 
-    def xcom_push(self, key: str, value: Any) -> None:
+    def xcom_push(self, key: str, value: Any, execution_date: object = None) -> None:
         """Store a value for other tasks. They can read it once this attempt has ended, however it ends."""
         self.outputs.push({key: value})
         self.pushed_keys.add(key)
@@ -147,13 +174,22 @@ class TaskInstance(InstanceRecord, LoggingMixin):
             raise TypeError(f"xcom_pull needs the name of an XCom as its key, not {key!r}")
         if task_ids is None:
             task_ids = self._holder_of(key)
-        return pull(self._values, task_ids, key, map_indexes, default)
+        return pull(self._values, task_ids, key, map_indexes, default, dag=self.node.dag)
 
     def _holder_of(self, key: str) -> str:
         """With no task named, Airflow 3 looks at the task itself, and Airflow 2 at whichever pushed the key last."""
-        others = self.node.iter_relatives(upstream=True) if self.node.dag.is_from_airflow_2 else ()
+        dialect = self.node.dag.dialect
+        others = self.node.iter_relatives(upstream=True) if dialect.is_airflow_2 else ()
         ids = (task.task_id for tasks in ([self.node], others) for task in tasks)
-        return next((task_id for task_id in ids if self._values(task_id, key, None)), self.task_id)
+        holder = next((task_id for task_id in ids if self._values(task_id, key, None)), None)
+        if holder is None and dialect.is_in_doubt:
+            self.log.warning(
+                "xcom_pull names no task, so as on Airflow 3 it looked only at this one, which has no %r. "
+                "Give task_ids, or set %s=2 if the file was written for Airflow 2",
+                key,
+                VERSION_VARIABLE,
+            )
+        return holder or self.task_id
 
     def _values(self, task_id: str, key: str, map_index: int | None) -> list[Any]:
         is_own = task_id == self.task_id and map_index in (None, self.map_index)

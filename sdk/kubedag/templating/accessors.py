@@ -4,17 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 from kubedag.connections import Connection
-from kubedag.definitions.params import NOTSET
+from kubedag.definitions.arguments import NOTSET
 from kubedag.exceptions import AirflowNotFoundException
 from kubedag.variables import Variable
 
 
 class Accessor:
-    def __init__(self, find: Callable[[str], Any]) -> None:
+    def __init__(self, find: Callable[[str], Any], absent: Any = NOTSET) -> None:
         self._find = find
+        self._absent = absent
+        """What `get` gives without a default."""
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or name == "_find":
+        # Rendering asks every argument for `template_fields`, and a function's arguments may include the context.
+        if name.startswith("__") or name in ("_find", "_absent", "template_fields"):
             raise AttributeError(name)
         return self._find(name)
 
@@ -22,9 +25,9 @@ class Accessor:
         try:
             return self._find(key)
         except (KeyError, AirflowNotFoundException):
-            if default is NOTSET:
+            if (fallback := self._absent if default is NOTSET else default) is NOTSET:
                 raise
-            return default
+            return fallback
 
 
 def variables() -> dict[str, Accessor]:
@@ -32,4 +35,4 @@ def variables() -> dict[str, Accessor]:
 
 
 def connections() -> Accessor:
-    return Accessor(Connection.get)
+    return Accessor(Connection.get, absent=None)

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from kubedag.definitions.arguments import NOTSET
 from kubedag.definitions.dag import DAG
-from kubedag.definitions.params import NOTSET, Param
+from kubedag.definitions.params import Param
 from kubedag.definitions.task_group import TaskGroup
 from kubedag.yaml_dag.references import References
 from kubedag.yaml_dag.task import YamlTask

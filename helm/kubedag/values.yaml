@@ -70,7 +70,7 @@ controller:
   nodeSelector: {}
   tolerations: []
   affinity: {}
-  priorityClassName: ""
+  priorityClassName: "" # default: one that the chart makes, of 1,000,000. It must be above that of any task
 
 runner:
   # The image of tasks that name none.
@@ -137,7 +137,7 @@ seaweedfs:
   nodeSelector: {}
   tolerations: []
   affinity: {}
-  priorityClassName: ""
+  priorityClassName: "" # default: one that the chart makes, of 1,000,000. It must be above that of any task
 
 # Each replica serves /metrics. Without a token it gives totals, which name no namespace, DAG or Pool.
 metrics:

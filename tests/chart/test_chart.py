@@ -223,6 +223,18 @@ def test_placement_reaches_both_pods() -> None:
     manifests = render(controller=placement, seaweedfs=placement)
     for kind in "Deployment", "StatefulSet":
         assert pod(manifests, kind)["spec"].items() >= placement.items()
+    assert not of_kind(manifests, "PriorityClass")
+
+
+@pytest.mark.parametrize(
+    ("values", "kinds"),
+    [({}, ["Deployment", "StatefulSet"]), ({"controller": {"priorityClassName": "hi"}}, ["StatefulSet"])],
+)
+def test_what_task_pods_wait_for_can_preempt_them(values, kinds) -> None:
+    manifests = render(**values)
+    [priority] = of_kind(manifests, "PriorityClass")
+    assert priority["value"] > 0 and "preemptionPolicy" not in priority and not priority.get("globalDefault")
+    assert {pod(manifests, kind)["spec"]["priorityClassName"] for kind in kinds} == {priority["metadata"]["name"]}
 
 
 def test_listed_namespaces_confine_the_controller() -> None:

@@ -33,8 +33,8 @@ ROUND = ("controller", "pods", "pods", "apiserver", "store")
 RUNS_PER_ROUND = 12
 INSTANCES_AHEAD = 40
 POOL_SLOTS = 2
-# After repeated kills of the API server, Kubernetes itself can stand still for a minute before it watches again.
-STALL_SECONDS = 200
+# After repeated kills of the API server, Kubernetes itself can stand still for two minutes before it watches again.
+STALL_SECONDS = 240
 PROGRAM = ["python", "-c", (ROOT / "tests/chaos/ledger.py").read_text()]
 
 

@@ -22,6 +22,12 @@ enableServiceLinks: false
 {{- end }}
 {{- end }}
 
+{{/* The same for a Pod that task Pods wait for. Takes (list $ VALUES). */}}
+{{- define "kubedag.essentialPodFields" -}}
+{{- $class := (last .).priorityClassName | default (include "kubedag.globalName" (first .)) -}}
+{{ include "kubedag.podFields" (merge (dict "priorityClassName" $class) (last .)) }}
+{{- end }}
+
 {{/* The Secret with the store's keys. Empty for workload identity. */}}
 {{- define "kubedag.storeSecret" -}}
 {{ .Values.store.credentials.secretName | default (ternary (include "kubedag.storeName" .) "" .Values.seaweedfs.enabled) }}

@@ -22,7 +22,7 @@ spec:
         {{- merge (dict "checksum/config" (print (include "kubedag.config" .) .Values.store.certificateAuthority | sha256sum)) $values.podAnnotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "kubedag.name" . }}
-      {{- include "kubedag.podFields" $values | nindent 6 }}
+      {{- include "kubedag.essentialPodFields" (list . $values) | nindent 6 }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname

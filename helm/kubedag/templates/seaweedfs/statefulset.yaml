@@ -32,7 +32,7 @@ spec:
       # Told to stop, it stops serving at once, but may then wait for its own connections until it is killed.
       # What it has acknowledged survives that.
       terminationGracePeriodSeconds: 3
-      {{- include "kubedag.podFields" $values | nindent 6 }}
+      {{- include "kubedag.essentialPodFields" (list . $values) | nindent 6 }}
       securityContext:
         {{- include "kubedag.podSecurity" . | nindent 8 }}
         {{- with $values.runAsUser }}

@@ -26,6 +26,23 @@ def test_chart_dag_and_task_options_are_layered():
     assert main["env"][:2] == [{"name": "A", "value": "dag"}, {"name": "B", "valueFrom": secret}]
 
 
+@pytest.mark.parametrize(
+    ("defaults", "task", "memory"),
+    [
+        ({}, {"limits": {"memory": "64Mi"}}, "64Mi"),
+        ({}, {"limits": {"memory": "1Gi"}}, "128Mi"),
+        ({"requests": {"memory": "2Gi"}}, {"limits": {"memory": "1G"}}, "1G"),
+        ({}, {"limits": {"memory": "64Mi"}, "requests": {"memory": "32Mi"}}, "32Mi"),
+        ({"limits": {"memory": "64Mi"}}, {"requests": {"memory": "1Gi"}}, "1Gi"),
+    ],
+)
+def test_a_limit_lowers_only_an_inherited_request(defaults, task, memory):
+    template = {"spec": {"containers": [{"name": "task", "resources": task}]}}
+    for options in ({"resources": task}, {"podTemplate": template}):
+        (container,) = pod_for(options, defaults={"resources": defaults})["spec"]["containers"]
+        assert container["resources"]["requests"] == {"cpu": "50m", "memory": memory}
+
+
 def test_a_dollar_stays_a_dollar():
     (container,) = pod_for({"env": [{"name": "A", "value": "pa$$word $(HOME)"}]})["spec"]["containers"]
     assert container["env"][0]["value"] == "pa$$$$word $$(HOME)"

@@ -2,7 +2,7 @@
 
 import json
 from functools import reduce
-from typing import Final
+from typing import Any, Final
 
 from kubedag.names import label_value, slug
 from kubedag.pod_merging import merge_pods
@@ -12,7 +12,7 @@ from kubedag_controller.cluster.api import Body
 from kubedag_controller.cluster.config import Config
 from kubedag_controller.engine.instance import Instance
 from kubedag_controller.engine.retries import more_memory
-from kubedag_controller.resources.base import API_VERSION
+from kubedag_controller.resources.base import API_VERSION, size_in_bytes
 from kubedag_controller.resources.pod import EnvVar, PodOptions
 from kubedag_controller.runs.run import Run
 
@@ -72,7 +72,34 @@ def shared_options(run: Run, instance: Instance, config: Config) -> list[PodOpti
 
 
 def layers_of(*options: PodOptions | None) -> list[Body]:
-    return [layer for each in options if each for layer in (_layer(each), each.pod_template or {})]
+    layers: list[Body] = []
+    requests: Body = {}
+    for layer in (layer for each in options if each for layer in (_layer(each), each.pod_template or {})):
+        # Kubernetes refuses a request above the limit, so a lower limit takes an inherited request down with it.
+        lowered = {
+            name: limit for name, limit in _asked(layer, "limits").items() if _is_less(limit, requests.get(name))
+        }
+        if lowered:
+            layers.append({"spec": {"containers": [{"name": CONTAINER, "resources": {"requests": lowered}}]}})
+        layers.append(layer)
+        requests |= lowered | _asked(layer, "requests")
+    return layers
+
+
+def _asked(layer: Body, kind: str) -> Body:
+    """The requests or limits of the task's container. A template may have any shape."""
+    match layer:
+        case {"spec": {"containers": list(containers)}}:
+            for container in containers:
+                match container:
+                    case {"name": name, "resources": dict(given)} if name == CONTAINER:
+                        return found if isinstance(found := given.get(kind), dict) else {}
+    return {}
+
+
+def _is_less(first: Any, second: Any) -> bool:
+    low, high = size_in_bytes(first), size_in_bytes(second)
+    return low is not None and high is not None and low < high
 
 
 def _layer(options: PodOptions) -> Body:

@@ -11,6 +11,7 @@ FILES = {
     "exits": ("raise SystemExit(0)", [("error", 2, "sys.exit(0)")]),
     "vanishes": ("import os\nos._exit(0)", [("error", None, "exited with code 0")]),
     "crashes": ("import os\nos.kill(os.getpid(), 9)", [("error", None, "SIGKILL")]),
+    "signalled": ("import os\nos.kill(os.getpid(), 40)", [("error", None, "killed by signal 40")]),
     "asks": ("input()", [("error", 2, "EOFError")]),
     "typo": ("dag = DAG('x'", [("error", 2, "never closed")]),
     "lacks_much": (

@@ -77,8 +77,13 @@ def _or_death(result: Parsed | Died) -> Parsed:
     return _of_death(result) if isinstance(result, Died) else result
 
 
+def _signal_name(number: int) -> str:
+    """Most real-time signals have no name."""
+    return next((each.name for each in signal.Signals if each == number), f"signal {number}")
+
+
 def _of_death(death: Died) -> Parsed:
-    how = f"was killed by {signal.Signals(-death.code).name}" if death.code < 0 else f"exited with code {death.code}"
+    how = f"was killed by {_signal_name(-death.code)}" if death.code < 0 else f"exited with code {death.code}"
     message = (
         f"Loading took too long. {TOO_SLOW}"
         if death.code == -signal.SIGALRM

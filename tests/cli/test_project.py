@@ -5,7 +5,9 @@ import subprocess
 import pytest
 
 from kubedag_cli.source import files, kube_yaml
+from kubedag_cli.source.dag_file import DagFile
 from kubedag_cli.source.project import default_project
+from kubedag_cli.source.yaml_files import read_yaml
 from tests.support import kubedag
 
 POOL = "{apiVersion: kubedag.io/v1alpha1, kind: Pool, metadata: {name: db}, spec: {slots: 2}}"
@@ -63,3 +65,21 @@ def test_check_finds_the_problems_of_pools_and_actions(write, text, message):
     done = kubedag("check", write(text, "a.yaml"))
     assert done.returncode == 1
     assert message in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (DAG.replace("name: d", "name: " + "d" * 251), "shorten it to 250 characters or set spec.dagId"),
+        (DAG.replace("name: d", "name: " + "d" * 251).replace("{tasks", "{dagId: d, tasks"), None),
+        (DAG.replace("empty: true", 'bash: "ls\\necho ${#a}"'), "in its bash, 'echo ${#a}' is not a valid Jinja"),
+        (DAG.replace("empty: true", "container: {image: i, args: ['{{ .Id }}']}"), "in its container, '{{ .Id }}'"),
+        (DAG.replace("empty: true", "bash: x, args: {A: ['{{ ds']}"), "in its args, '{{ ds'"),
+        (DAG.replace("empty: true", "bash: '{% raw %}${#a}{% endraw %}', args: {A: {literal: '{{'}}"), None),
+        (DAG.replace("empty: true", "operator: 'a:B', args: {pattern: '{{'}"), None),
+    ],
+    ids=range(7),
+)
+def test_a_yaml_dag_whose_tasks_could_not_start_is_refused(write, text, message):
+    read_yaml(file := DagFile(write(text, "a.yaml")))
+    assert [message in problem.message for problem in file.problems] == ([True] if message else [])

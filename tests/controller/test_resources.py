@@ -60,6 +60,7 @@ def test_every_field_is_described_for_kubectl_explain():
         ("tasks: [{id: a, bash: x, timeout: 5 minutes}]", "'5 minutes' is not a duration"),
         ("tasks: [{id: a, bash: x, env: [{name: A, value: 1}]}]", "env[A].value: must be text"),
         ("tasks: [{id: a b, bash: x}]", "an id may hold only"),
+        ("{dagId: a b, tasks: []}", "spec.dagId: an id may hold only"),
         ("tasks: [{id: a}]", "needs exactly one of"),
         ("tasks: [{id: a, bash: x, empty: true}]", "has bash and empty"),
         ('tasks: [{id: a, python: "def f():\\n  return (1"}]', "task 'a': syntax error in line 2"),

@@ -7,8 +7,8 @@ from kubedag_controller.cluster import labels
 from kubedag_controller.cluster.api import Body, Kube, path
 from kubedag_controller.resources.base import is_name
 from kubedag_controller.resources.dag import DagSpec
-from kubedag_controller.resources.problems import Invalid, did_you_mean, parse
-from kubedag_controller.resources.resolve import resolve
+from kubedag_controller.resources.problems import Invalid, did_you_mean
+from kubedag_controller.resources.resolve import read_dag
 
 
 class Unknown(BadInput):
@@ -22,7 +22,7 @@ def is_trial(dag: Body) -> bool:
 
 def spec_of(dag: Body) -> DagSpec:
     try:
-        return resolve(parse(DagSpec, dag["spec"]))
+        return read_dag(dag)
     except Invalid as error:
         raise BadInput(f"the DAG {dag['metadata']['name']} is not valid: {error}") from None
 

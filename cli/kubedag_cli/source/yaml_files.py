@@ -1,5 +1,6 @@
 """Resources from a YAML file, checked as the controller would check them."""
 
+from itertools import islice
 from typing import Any, Final
 
 import yaml
@@ -7,13 +8,13 @@ import yaml
 from kubedag_cli.source import kube_yaml
 from kubedag_cli.source.dag_file import DagFile, FoundDag
 from kubedag_cli.source.problems import Problem
+from kubedag_cli.source.yaml_templates import template_problems
 from kubedag_controller.resources.action import ActionSpec
 from kubedag_controller.resources.base import API_VERSION, GROUP, is_name
-from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.pool import PoolSpec
-from kubedag_controller.resources.problems import Invalid, did_you_mean, parse
-from kubedag_controller.resources.resolve import resolve
+from kubedag_controller.resources.problems import MAX_PROBLEMS, Invalid, did_you_mean, parse
+from kubedag_controller.resources.resolve import read_dag
 
 _KINDS: Final = ("DAG", "DAGRun", "DAGAction", "Pool")
 # By what the parser says of the mistake.
@@ -87,7 +88,7 @@ def _read_document(file: DagFile, document: Any) -> None:
     if isinstance(name, bool | int | float):
         raise Invalid(f"metadata.name is read as {str(name).lower()}, not as text: put it in quotes")
     if not isinstance(name, str) or not is_name(name):
-        raise Invalid("metadata.name may hold only lower-case letters, digits, dashes and dots")
+        raise Invalid("metadata.name may hold only lower-case letters, digits, dashes and dots, 253 at most")
     for key in ("namespace", "labels", "annotations"):
         if not isinstance(metadata.get(key), (str if key == "namespace" else dict) | None):
             raise Invalid(f"metadata.{key} must be {'text' if key == 'namespace' else 'a map'}")
@@ -100,5 +101,7 @@ def _read_document(file: DagFile, document: Any) -> None:
         return
     if any(dag.name == name and dag.namespace == metadata.get("namespace") for dag in file.dags):
         raise Invalid("the file has two DAGs of this name")
-    spec = resolve(parse(DagSpec, document.get("spec", {})))
+    spec = read_dag(document)
+    if problems := list(islice(template_problems(spec), MAX_PROBLEMS)):
+        raise Invalid(*problems)
     file.dags.append(FoundDag(name, spec.dag_id or name, spec, document, metadata.get("namespace")))

@@ -26,7 +26,7 @@ from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import Invalid, parse
-from kubedag_controller.resources.resolve import resolve
+from kubedag_controller.resources.resolve import read_dag
 from kubedag_controller.runs.changes import Change
 from kubedag_controller.runs.summary import brief, timestamp
 from kubedag_controller.store.journal import Damaged
@@ -137,4 +137,4 @@ class Actions:
         if (body := await persist(lambda: self._kube.find(path("dags", namespace, name)), on=Unreachable)) is None:
             raise Invalid(f"there is no DAG {name!r} in namespace {namespace}")
         with reading_user_input():
-            return resolve(parse(DagSpec, body["spec"]))
+            return read_dag(body)

@@ -20,7 +20,7 @@ from kubedag_controller.resources.dag import DagSpec
 from kubedag_controller.resources.dagrun import RunSpec
 from kubedag_controller.resources.params import resolve_params
 from kubedag_controller.resources.problems import Invalid, parse
-from kubedag_controller.resources.resolve import resolve
+from kubedag_controller.resources.resolve import read_dag
 from kubedag_controller.runs.dates import alarms, header_dates
 from kubedag_controller.runs.run import Header, Run
 from kubedag_controller.runs.summary import brief
@@ -138,7 +138,7 @@ class Admission:
             await asyncio.sleep(APPLY_SECONDS)
             dag = await self._wait_for_dag()
         with _checking("InvalidDAG"):
-            return dag["metadata"], resolve(parse(DagSpec, dag["spec"]))
+            return dag["metadata"], read_dag(dag)
 
     def first_alarm(self, dag: Body, spec: DagSpec, catalog: Catalog) -> float | None:
         """When it would first be late. What `begin` would reject is rejected now, and not after a wait for its turn."""

@@ -22,9 +22,8 @@ from kubedag_controller.cluster.dagruns import DagRuns
 from kubedag_controller.cluster.guard import reading_user_input
 from kubedag_controller.cluster.pools import Pools
 from kubedag_controller.cluster.reporting import Claim, Reporter
-from kubedag_controller.resources.dag import DagSpec
-from kubedag_controller.resources.problems import Invalid, parse
-from kubedag_controller.resources.resolve import resolve
+from kubedag_controller.resources.problems import Invalid
+from kubedag_controller.resources.resolve import read_dag
 from kubedag_controller.resources.schedule import Scheduling
 from kubedag_controller.runs.summary import brief, timestamp
 from kubedag_controller.schedule import describe
@@ -67,7 +66,7 @@ class Deployed:
         dag = cls(_version(body), reporter, len(written["tasks"]), dag_id, is_copy, Card(dag_id, deployed=True))
         try:
             with reading_user_input():
-                spec = resolve(parse(DagSpec, written))
+                spec = read_dag(body)
                 text = json.dumps(written | {"paused": None}, sort_keys=True)
                 scheduling = Scheduling.model_construct(**{key: getattr(spec, key) for key in Scheduling.model_fields})
                 dag.scheduler = Scheduler(name, scheduling, hashlib.sha256(text.encode()).hexdigest()[:16])

@@ -11,8 +11,9 @@ from kubedag_controller.resources.schedule import Scheduling
 
 MAX_TASKS = 10_000
 MAX_ASSET = 1500
+MAX_ID = 250
 
-Id = Annotated[str, Field(min_length=1, max_length=250)]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID)]
 TriggerRule = Literal[
     "all_success",
     "all_failed",

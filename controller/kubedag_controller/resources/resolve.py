@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from kubedag_controller.resources.dag import MAX_ASSET, DagSpec, Group, Task, TaskOptions
+from kubedag_controller.resources.dag import MAX_ASSET, MAX_ID, DagSpec, Group, Task, TaskOptions
 from kubedag_controller.resources.params import misfits
 from kubedag_controller.resources.pod import PodOptions
-from kubedag_controller.resources.problems import MAX_DEPTH, MAX_PROBLEMS, Invalid, did_you_mean
+from kubedag_controller.resources.problems import MAX_DEPTH, MAX_PROBLEMS, Invalid, did_you_mean, parse
 from kubedag_controller.resources.references import (
     GroupItem,
     Output,
@@ -20,12 +20,20 @@ from kubedag_controller.resources.references import (
     references,
     sources,
 )
-from kubedag_controller.resources.task_checks import body_problems, shape_problems
+from kubedag_controller.resources.task_checks import body_problems, shape_problems, spelling_problems
 from kubedag_controller.schedule import asset_names
 from kubedag_controller.schedule import check as check_scheduling
 
 # Pod options are layered rather than replaced, which the Pod builder does.
 _INHERITED = TaskOptions.model_fields.keys() - PodOptions.model_fields.keys()
+
+
+def read_dag(resource: dict[str, Any]) -> DagSpec:
+    """The resolved spec of a DAG resource."""
+    spec = parse(DagSpec, resource.get("spec", {}))
+    if spec.dag_id is None and len(resource["metadata"]["name"]) > MAX_ID:
+        raise Invalid(f"metadata.name is also the DAG's id, so shorten it to {MAX_ID} characters or set spec.dagId")
+    return resolve(spec)
 
 
 def resolve(spec: DagSpec) -> DagSpec:
@@ -71,6 +79,8 @@ class _Outline:
         self.items: list[Task | Group] = [*spec.tasks, *spec.groups]
 
     def id_problems(self) -> Iterator[str]:
+        if self.spec.dag_id is not None:
+            yield from (f"spec.dagId: {problem}" for problem in spelling_problems(self.spec.dag_id))
         for what, names in (("id", [i.id for i in self.items]), ("param", [p.name for p in self.spec.params])):
             yield from (f"the {what} {name!r} is used twice" for name, count in Counter(names).items() if count > 1)
         for item in self.items:

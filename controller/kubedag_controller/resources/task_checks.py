@@ -11,9 +11,14 @@ _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
 _KINDS = ("python", "callable", "bash", "sql", "operator", "container", "empty")
 
 
-def shape_problems(item: Task | Group) -> Iterator[str]:
-    if isinstance(item, Task) and not _ID.fullmatch(item.id):
+def spelling_problems(an_id: str) -> Iterator[str]:
+    if not _ID.fullmatch(an_id):
         yield "an id may hold only letters, digits, dots, dashes and underscores"
+
+
+def shape_problems(item: Task | Group) -> Iterator[str]:
+    if isinstance(item, Task):
+        yield from spelling_problems(item.id)
     if item.expand and item.expand_kwargs is not None:
         yield "give expand or expandKwargs, not both"
 

@@ -5,23 +5,28 @@ import subprocess
 import sys
 from collections import namedtuple
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from datetime import datetime, timedelta
+from decimal import Decimal
 from types import MappingProxyType
 
+import attrs
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pydantic
 import pytest
+import pytz
 from dateutil import tz
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markupsafe import Markup
 
 from kubedag.xcom import Unstorable, decode, to_plain, view
-from tests.xcom.samples import SAMPLES, Parcel, Point
+from tests.xcom.samples import SAMPLES, Colour, Parcel, Point
 from tests.xcom.support import MemoryObjects, assert_same, store
 
+PARIS = pytz.timezone("Europe/Paris")
 seeded = settings(
     derandomize=True, deadline=None, max_examples=150, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
@@ -143,6 +148,73 @@ def test_a_zone_of_another_library_keeps_the_instant_and_the_offset():
     assert (got, got.utcoffset()) == (sent, timedelta(hours=2))
 
 
+@pytest.mark.parametrize(
+    ("sent", "zone"),
+    [
+        (PARIS.localize(datetime(2026, 10, 25, 2, 30), is_dst=False), "Europe/Paris"),
+        (PARIS.localize(datetime(2026, 3, 29, 2, 30), is_dst=True), "Europe/Paris"),
+        (PARIS.localize(datetime(2026, 1, 1)) + timedelta(days=180), "UTC+01:00"),
+        (datetime(2026, 7, 1, tzinfo=PARIS), "UTC+00:09"),
+    ],
+)
+def test_a_pytz_moment_keeps_its_offset_and_if_possible_its_zone(sent, zone):
+    got = decode(*store(sent))
+    assert (got.isoformat(), str(got.tzinfo)) == (sent.isoformat(), zone)
+
+
+def test_arrow_columns_keep_their_types_in_a_table_and_in_a_frame():
+    ranks = pa.DictionaryArray.from_arrays([1, 0], [30, 10, 20], ordered=True)
+    columns = {"ranks": ranks, "nested": pa.ListArray.from_arrays([0, 2, 2], ranks), "list": [[1], None]}
+    table = pa.table(columns | {"struct": [{"a": 1}, None], "text": ["a", None], "money": [Decimal("1.5"), None]})
+    for sent in (table, table.select(["nested"]), table.select([])):
+        got = decode(*store(sent))
+        assert (got, got.shape) == (sent, sent.shape)
+    frame = table.to_pandas(types_mapper=pd.ArrowDtype)
+    got = decode(*store(frame))
+    assert list(got.dtypes) == list(frame.dtypes)
+    assert [got[name].tolist() for name in got] == [frame[name].tolist() for name in frame]
+
+
+def test_what_only_looks_like_text_in_a_column_or_array_stays_what_it_is():
+    column, array = pd.Series([Colour.RED], dtype=object), np.array([None], np.dtypes.StringDType(na_object=None))
+    assert decode(*store(column))[0] is Colour.RED
+    assert_same(decode(*store(array)), array)
+
+
+def test_a_calendar_does_not_arrive_without_its_holidays():
+    days = pd.date_range("2026-01-05", periods=2, freq=pd.offsets.CustomBusinessDay(holidays=["2026-01-07"]))
+    assert decode(*store(days)).freq is None
+    assert decode(*store(pd.date_range("2026-01-05", periods=2, freq="B"))).freq == "B"
+
+
+@pytest.mark.parametrize("slots", [False, True])
+def test_a_cached_hash_is_made_anew_by_the_reader(slots):
+    salt = [1]
+    kind = attrs.make_class(
+        f"Hashed{slots}",
+        {"n": attrs.field(eq=lambda _: salt[0])},
+        frozen=True,
+        unsafe_hash=True,
+        cache_hash=True,
+        slots=slots,
+    )
+    stored = store({kind(0)})
+    salt[0] = 2  # As another process would hash it.
+    assert kind(0) in decode(*stored)
+
+
+def test_a_slot_that_is_no_field_is_kept():
+    @dataclass
+    class Doubled:
+        __slots__ = ("n", "twice")
+        n: int
+
+        def __post_init__(self):
+            self.twice = 2 * self.n
+
+    assert decode(*store(Doubled(2))).twice == 4
+
+
 def test_a_row_class_that_the_reader_lacks_is_made_again():
     stored, objects = store(namedtuple("Row", "id name", module="some_driver")(1, "a"))
     assert repr(decode(stored, objects)) == "Row(id=1, name='a')"
@@ -183,6 +255,7 @@ def nested(depth):
         (pd.DataFrame({"a": [1, object()]}), "the object at value['a'].flat[1] as"),
         (np.ma.array([1], mask=[True]), "MaskedArray"),
         (Login(password="hunter2"), "SecretStr at value.password as"),
+        (make_dataclass("Row", ["a"], bases=(dict,))(1), "its base dict holds more than fields"),
         (holding_itself(), "the dict at value['a'][0] as an XCom: it contains itself"),
         (nested(5000), "nested"),
     ],

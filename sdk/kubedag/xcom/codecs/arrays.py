@@ -16,13 +16,16 @@ def _write_array(value: Any, walker: Walker) -> Any:
     else:
         data = memoryview(numpy.ascontiguousarray(value).reshape(-1).view("u1") if value.nbytes else b"")
     described = "T" if dtype.kind == "T" else library("numpy.lib.format").dtype_to_descr(dtype)
-    return [walker.tree(described), list(value.shape), data]
+    missing = [walker.tree(dtype.na_object)] if hasattr(dtype, "na_object") else []
+    return [walker.tree(described), list(value.shape), data, *missing]
 
 
 def _read_array(payload: Any) -> Any:
     numpy = library("numpy")
-    described, shape, data = payload
+    described, shape, data, *missing = payload
     dtype = library("numpy.lib.format").descr_to_dtype(described)
+    if missing:
+        dtype = numpy.dtypes.StringDType(na_object=missing[0])
     if dtype.hasobject:
         flat = numpy.empty(len(data), dtype)
         for position, item in enumerate(data):

@@ -1,9 +1,10 @@
 """Codecs for pandas. A frame's data is Parquet; what Parquet would change or refuse is kept beside it as typed JSON.
 
-That is the labels, which need be neither text nor unique, and columns of mixed Python objects.
+That is the labels, which need be neither text nor unique, and columns of mixed Python objects or of Arrow's types.
 """
 
 from contextlib import suppress
+from enum import Enum
 from typing import Any
 
 from kubedag.xcom.codecs.codec import Codec, first, library, same
@@ -20,15 +21,24 @@ def _split(column: Any, walker: Walker) -> tuple[Any, list[Any]]:
     pandas = library("pandas")
     if isinstance(column.dtype, pandas.CategoricalDtype):
         return column.cat.codes, ["category", walker.tree(column.cat.categories), column.cat.ordered]
+    if isinstance(column.dtype, pandas.ArrowDtype):
+        # Parquet's notes for pandas keep only the type's name, from which pandas cannot make every type again.
+        pyarrow = library("pyarrow")
+        return False, ["arrow", walker.tree(pyarrow.table({"values": pyarrow.array(column)}))]
     if column.dtype.kind == "M":
         return column, ["unit", "s"]
-    if pandas.api.types.infer_dtype(column, skipna=False) == "string":
+    if pandas.api.types.infer_dtype(column, skipna=False) == "string" and not _holds_enum(column):
         return column, ["object"]
     return False, ["array", walker.tree(column.to_numpy())]
 
 
+def _holds_enum(column: Any) -> bool:
+    return any(issubclass(kind, Enum) for kind in set(map(type, column.to_numpy())))
+
+
 def _needs_split(dtype: Any) -> bool:
-    return str(dtype).startswith(("object", "category", "complex", "datetime64[s"))
+    is_arrow = isinstance(dtype, library("pandas").ArrowDtype)
+    return is_arrow or str(dtype).startswith(("object", "category", "complex", "datetime64[s"))
 
 
 def _join(column: Any, how: str, *details: Any) -> Any:
@@ -39,6 +49,8 @@ def _join(column: Any, how: str, *details: Any) -> Any:
         return column.dt.as_unit(*details)
     if how == "object":
         return column.astype(object)
+    if how == "arrow":
+        return pandas.arrays.ArrowExtensionArray(details[0].column(0))
     (array,) = details
     return pandas.Series(array, dtype=array.dtype)
 
@@ -124,8 +136,16 @@ def _write_index(value: Any, walker: Walker) -> Any:
     else:
         parts = {"values": pandas.Series(value, dtype=value.dtype), "dtype": None}
         if isinstance(value, pandas.DatetimeIndex | pandas.TimedeltaIndex):
-            parts["freq"] = value.freqstr
+            parts["freq"] = _name_of(value.freq)
     return [len(value), walker.attributes({**parts, "names": list(value.names)})]
+
+
+def _name_of(frequency: Any) -> str | None:
+    """None unless the name says it all. That of a custom calendar does not carry its holidays."""
+    with suppress(ValueError):
+        if frequency is not None and library("pandas.tseries.frequencies").to_offset(frequency.freqstr) == frequency:
+            return str(frequency.freqstr)
+    return None
 
 
 def _read_index(payload: Any) -> Any:
@@ -139,7 +159,7 @@ def _read_index(payload: Any) -> Any:
         values = parts["values"]
         index = pandas.Index(values, dtype=parts["dtype"] or values.dtype, tupleize_cols=False)
         if parts.get("freq"):
-            with suppress(ValueError):  # A custom calendar's name does not carry its holidays.
+            with suppress(ValueError):  # The reader's pandas may not know the name.
                 index.freq = parts["freq"]
     return index.set_names(parts["names"])
 

@@ -8,12 +8,15 @@ from collections import namedtuple
 from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cached_property, lru_cache
+from types import MemberDescriptorType
 from typing import Any
 
 from kubedag.xcom.classes import class_name, find_class
 from kubedag.xcom.codecs.codec import Codec, library
 from kubedag.xcom.errors import Unreadable, Unstorable
 from kubedag.xcom.tree import Walker
+
+_ATTRS_HASH = "_attrs_cached_hash"
 
 
 def _is_model(cls: type) -> bool:
@@ -55,12 +58,29 @@ def _fields(cls: Any) -> list[str]:
     return [field.name for field in fields]
 
 
+@lru_cache(maxsize=256)
+def _slots(cls: Any) -> list[str]:
+    return [name for name in dir(cls) if _is_slot(cls, name)]
+
+
+def _is_slot(cls: type, name: str) -> bool:
+    return not name.startswith("__") and isinstance(getattr(cls, name, None), MemberDescriptorType)
+
+
 def _write_state(value: Any, walker: Walker) -> Any:
-    cls = type(value)
-    state = {name: getattr(value, name) for name in _fields(cls) if hasattr(value, name)}
+    cls: type = type(value)
+    if built_in := next((base for base in cls.__mro__[:-1] if base.__module__ == "builtins"), None):
+        raise Unstorable(
+            value, f"its base {built_in.__name__} holds more than fields: give it serialize() and deserialize()"
+        )
+    # The other slots of an attrs class are its caches.
+    slots = () if KINDS["attrs"](cls) else _slots(cls)
+    state = {name: getattr(value, name) for name in (*_fields(cls), *slots) if hasattr(value, name)}
     for name, attribute in getattr(value, "__dict__", {}).items():
         if not name.startswith("__") and not isinstance(getattr(cls, name, None), cached_property):
             state.setdefault(name, attribute)
+    if hasattr(value, _ATTRS_HASH):
+        state[_ATTRS_HASH] = None  # Each process hashes text differently.
     return [class_name(cls), walker.attributes(state)]
 
 
@@ -71,7 +91,7 @@ def _state_codec(tag: str) -> Codec:
         value = object.__new__(cls)
         fields = _fields(cls)
         for attribute, item in state.items():
-            if attribute in fields:
+            if attribute in fields or _is_slot(cls, attribute):
                 object.__setattr__(value, attribute, item)
             else:
                 vars(value)[attribute] = item  # Not setattr, which could run a property.

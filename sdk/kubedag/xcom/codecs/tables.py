@@ -1,4 +1,4 @@
-"""Codecs for Arrow and polars tables, which are stored as Parquet."""
+"""Codecs for Arrow and polars tables, which are stored as Parquet wherever it keeps them."""
 
 from io import BytesIO
 from typing import Any
@@ -22,12 +22,31 @@ def open_parquet(data: memoryview) -> Any:
 
 def _write_arrow(value: Any, _: Walker) -> Any:
     """The schema goes along because Parquet widens some types, such as times in seconds."""
+    if not value.num_columns or any(map(_has_dictionary, value.schema.types)):
+        # Parquet would lose the count of rows, or a dictionary's order and unused entries.
+        return [list(value.shape), None, _to_stream(value)]
     return [list(value.shape), memoryview(value.schema.serialize().to_pybytes()), to_parquet(value)]
+
+
+def _has_dictionary(kind: Any) -> bool:
+    inner = (kind.field(position).type for position in range(kind.num_fields))
+    return bool(library("pyarrow.types").is_dictionary(kind)) or any(map(_has_dictionary, inner))
+
+
+def _to_stream(table: Any) -> memoryview:
+    ipc, file = library("pyarrow.ipc"), BytesIO()
+    with ipc.new_stream(file, table.schema, options=ipc.IpcWriteOptions(compression="lz4")) as stream:
+        stream.write_table(table)
+    return memoryview(file.getvalue())
 
 
 def _read_arrow(payload: Any) -> Any:
     pyarrow = library("pyarrow")
     _, described, data = payload
+    if described is None:
+        table = library("pyarrow.ipc").open_stream(data.tobytes()).read_all()
+        table.validate(full=True)  # Arrow trusts a stream's offsets, so damage could otherwise crash the reader.
+        return table
     schema = library("pyarrow.ipc").read_schema(pyarrow.py_buffer(described.tobytes()))
     columns = open_parquet(data).read().columns
     return pyarrow.Table.from_arrays([_cast(*each) for each in zip(columns, schema.types, strict=True)], schema=schema)

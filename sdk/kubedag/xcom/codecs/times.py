@@ -11,12 +11,15 @@ _TIME = ("hour", "minute", "second", "microsecond", "tzinfo", "fold")
 
 
 def write_zone(value: datetime | time, walker: Walker) -> Any:
-    """Zones of other libraries become the standard library's: by name if they have one, else as their offset."""
+    """Zones of other libraries become the standard library's: by name if that keeps the offset, else as the offset."""
     zone = value.tzinfo
     if zone is None or _is_storable(zone):
         return walker.tree(zone)
     offset = value.utcoffset()
-    return walker.tree(_by_name(zone) or (None if offset is None else timezone(offset)))
+    twin = _by_name(zone)
+    if twin and (isinstance(value, time) or _fold_in(twin, value) is not None):
+        return walker.tree(twin)
+    return walker.tree(None if offset is None else timezone(offset))
 
 
 def _is_storable(zone: tzinfo) -> bool:
@@ -31,11 +34,17 @@ def _by_name(zone: tzinfo | None) -> tzinfo | None:
     return library("zoneinfo").ZoneInfo(name) if name else None
 
 
+def _fold_in(twin: tzinfo, value: datetime) -> int | None:
+    """The fold that gives the twin the same offset. pytz keeps an offset through arithmetic, so there may be none."""
+    clock = datetime.combine(datetime.date(value), datetime.time(value))
+    return next((fold for fold in (0, 1) if twin.utcoffset(clock.replace(fold=fold)) == value.utcoffset()), None)
+
+
 def _write_moment(value: datetime | time, walker: Walker) -> Any:
     if isinstance(value, time):
         return [time.isoformat(value), write_zone(value, walker), value.fold]
     twin = _by_name(value.tzinfo)  # pytz keeps the fold in the zone.
-    return [datetime.isoformat(value), write_zone(value, walker), (value.astimezone(twin) if twin else value).fold]
+    return [datetime.isoformat(value), write_zone(value, walker), (_fold_in(twin, value) or 0) if twin else value.fold]
 
 
 def _read_datetime(payload: Any) -> datetime:

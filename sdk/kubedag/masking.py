@@ -58,6 +58,13 @@ def mask_secret(secret: object, name: str | None = None) -> None:
         if name is None or _is_secret(name):
             _remember(secret)
         _mask_within(secret)
+    elif isinstance(secret, bytes | bytearray):
+        mask_secret(secret.decode(errors="replace"), name)
+    elif type(secret) is int:
+        if name is None or name.lower().endswith(
+            "password"
+        ):  # Under other names, such as `token_ttl`, it is a setting.
+            _remember(str(secret))
     elif isinstance(secret, Iterable):
         for each in secret:
             mask_secret(each, name)
@@ -70,12 +77,22 @@ def forms_of(secret: str) -> set[str]:
     escaped = {secret, json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}
     raw = [text.encode(errors="replace") for text in escaped]
     quoted = {form for data in raw for form in (quote(data), quote(data, safe=""), quote_plus(data))}
-    forms = {*escaped, *quoted, repr(secret)[1:-1], *(line.strip() for line in secret.splitlines())}
+    forms = {*escaped, *quoted, *(line.strip() for line in secret.splitlines())}
+    # A connection's extra is JSON already, and is escaped again when it is printed as part of something.
+    forms.update(form for text in escaped for form in (json.dumps(text)[1:-1], *_in_repr(text)))
     # As `shlex.quote` and Jinja's `tojson` write it.
     forms.add(secret.replace("'", "'\"'\"'"))
     forms.add(json.dumps(secret)[1:-1].translate({ord(each): f"\\u{ord(each):04x}" for each in "<>&'"}))
     forms.update(_in_base64(secret.encode(errors="replace")))
     return {form for form in forms if len(form) >= _SHORTEST and form.lower() not in _COMMONPLACE}
+
+
+def _in_repr(text: str) -> Iterator[str]:
+    """Of text and of bytes. Whether an apostrophe is escaped depends on the quotes in the rest of the string."""
+    for whole in (text, text + '"'):
+        end = -1 if whole == text else -2
+        yield repr(whole)[1:end]
+        yield repr(whole.encode(errors="replace"))[2:end]
 
 
 def _in_base64(data: bytes) -> Iterator[str]:
@@ -135,7 +152,13 @@ def _mask_within(text: str) -> None:
     if text.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             mask_secret(json.loads(text), "")
-    for password in re.findall(r"://[^\s/:@\"']*:([^\s/@\"']+)@", text) if "@" in text else ():
+    in_logins = re.findall(r"://[^\s/:@\"']*:([^\s/@\"']+)@", text) if "@" in text else []
+    # As JDBC and ODBC write it, unless it is a placeholder.
+    has_parameter = "password=" in (lower := text.lower()) or "pwd=" in lower
+    in_parameters = (
+        re.findall(r"(?i)[;?&](?:password|pwd)=(?![$<]|%[(s]|\{)([^;&\s\"]+)", text) if has_parameter else []
+    )
+    for password in in_logins + in_parameters:
         _remember(password)
         _remember(unquote(password))
 

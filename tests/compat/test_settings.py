@@ -9,7 +9,7 @@ import pytest
 from kubedag import BaseHook, Connection, Variable
 from kubedag.airflow_compat.configuration import conf
 from kubedag.exceptions import AirflowConfigException, AirflowException, AirflowNotFoundException
-from kubedag.masking import redact
+from kubedag.masking import forgetting, mask_secret, redact
 from kubedag.variables import written_to
 from tests.sdk.support import Recorder
 
@@ -148,6 +148,31 @@ def test_a_secret_is_masked_in_the_forms_that_it_is_printed_in(written):
     Variable.set("Api Key", secret)
     forms = [secret, quote(secret), quote_plus(secret), json.dumps(secret), repr(secret), secret.splitlines()[1]]
     assert {redact(form).strip("'\"") for form in forms} == {"***"}
+
+
+def test_a_secret_is_masked_where_it_is_escaped_twice_or_as_bytes(written):
+    secret = "it's\\pässword"
+    Variable.set("Api Key", secret)
+    extra = json.dumps({"key": secret})
+    for form in (repr(extra), json.dumps(extra), repr(f'"{secret}"'), repr(secret.encode()), repr(extra.encode())):
+        assert "ssword" not in redact(form), form
+
+
+@pytest.mark.parametrize(
+    ("given", "secret", "is_masked"),
+    [
+        ({"host": "jdbc:sqlserver://h;user=u;Password=in-a-host;a=b"}, "in-a-host", True),
+        ({"url": "postgresql://h/db?password=in%20a%20query&a=b"}, "in a query", True),
+        ({"url": "Server=h;PWD=${FROM_ELSEWHERE}"}, "${FROM_ELSEWHERE}", False),
+        (b"given-as-bytes", "given-as-bytes", True),
+        ({"password": 918273645}, "918273645", True),
+        ({"token_ttl": 86400}, "86400", False),
+    ],
+)
+def test_a_password_may_be_a_parameter_bytes_or_a_number(given, secret, is_masked):
+    with forgetting():
+        mask_secret(given)
+        assert redact(secret) == ("***" if is_masked else secret)
 
 
 def test_configuration(monkeypatch):

@@ -5,6 +5,7 @@ import time
 import zipfile
 from datetime import UTC, datetime, timedelta
 from datetime import time as clock
+from pathlib import PurePosixPath
 
 import pytest
 
@@ -24,6 +25,7 @@ from kubedag import (
     task,
 )
 from kubedag.definitions.context import Context
+from kubedag.masking import forgetting, mask_secret
 from kubedag.templating.environment import environment, render
 from tests.sdk.support import Recorder, attempt, outcome
 
@@ -63,6 +65,17 @@ def test_bash_gets_other_values_as_json_and_knows_its_task():
     with DAG("d") as dag:
         BashOperator(task_id="t", bash_command='echo "$A $B $AIRFLOW_CTX_TASK_ID"', env={"A": [1, None], "B": True})
     assert outcome(dag) == {"t": "[1, null] true t"}
+
+
+@pytest.mark.parametrize("form", [str, str.encode, lambda token: {"a": [token]}, PurePosixPath])
+def test_the_log_shortens_a_result_without_showing_part_of_a_secret(form, caplog):
+    token = "sesame" * 200
+    with DAG("d") as dag:
+        task(lambda: form(token), task_id="t")()
+    with forgetting(), caplog.at_level("INFO"):
+        mask_secret(token)
+        attempt(dag, "t")
+    assert "Returned" in caplog.text and "***" in caplog.text and "sesame" not in caplog.text
 
 
 def test_calendar_branches():

@@ -1,6 +1,7 @@
 """Operators that call a Python function. `@task`, `@task.branch` and `@task.short_circuit` make these."""
 
 import reprlib
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -8,15 +9,28 @@ from kubedag.definitions.context import Context
 from kubedag.definitions.operator import BaseOperator
 from kubedag.operators.branch import BranchMixIn, SkipMixin
 from kubedag.operators.calling import call, determine_kwargs
+from kubedag.sketches import clip, sketch
+
+_ROOM = 500
 
 
 class _Brief(reprlib.Repr):
-    # Otherwise all of the value is spelt out before it is cut, which takes three times its memory.
-    repr_bytes = repr_bytearray = reprlib.Repr.repr_str
+    """Cuts with `clip`, since the log's masking would not know part of a secret."""
+
+    def repr_str(self, x: str, level: int) -> str:
+        return repr(clip(x, _ROOM))
+
+    def repr_bytes(self, x: bytes, level: int) -> str:
+        return sketch(x, 2 * _ROOM)  # `repr` would spell all of it out first, which takes three times its memory.
+
+    repr_bytearray = repr_bytes
+
+    def repr_instance(self, x: object, level: int) -> str:
+        return clip(super().repr_instance(x, level), _ROOM)
 
 
 _BRIEF = _Brief()
-_BRIEF.maxstring = _BRIEF.maxother = 500
+_BRIEF.maxother = sys.maxsize
 _BRIEF.maxlist = _BRIEF.maxtuple = _BRIEF.maxdict = 20
 _BRIEF.maxlevel = 3
 

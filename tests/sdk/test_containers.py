@@ -5,8 +5,12 @@ import os
 import re
 import subprocess
 import sys
+from datetime import datetime, timedelta, timezone
 from importlib import import_module
+from zoneinfo import ZoneInfo
 
+import pandas as pd
+import pendulum
 import pytest
 from kubernetes.client import models as k8s
 
@@ -14,8 +18,10 @@ from kubedag import DAG, Connection, EmptyOperator, task
 from kubedag.airflow_compat.finder import install
 from kubedag.compiler import compile_dag
 from kubedag.containers import DockerOperator, KubernetesPodOperator, Secret
+from kubedag.containers.manifests import plain
 from kubedag.exceptions import AirflowException, Unsupported
 from kubedag.masking import forgetting
+from kubedag.operators.portable import portable
 from kubedag.wire import OWN_SECRET
 from kubedag.yaml_dag import build_dag
 from tests.sdk.support import Recorder, attempt
@@ -194,6 +200,38 @@ def test_a_decorated_function_runs_with_nothing_but_python():
     env = os.environ | {each["name"]: each["value"] for each in container["env"]}
     done = subprocess.run([sys.executable, "-I", "-S", *container["command"][1:]], env=env, capture_output=True)
     assert (done.stdout, result["launch"]["then"]) == (b"2026-01-02;2026-01-02;\n", [])
+
+
+def test_only_pendulums_values_change_on_their_way_to_a_python_without_it():
+    moment = pendulum.datetime(2026, 1, 2, 3, tz="Europe/Paris")
+    plain = datetime(2026, 1, 2, 3, tzinfo=timezone(timedelta(hours=1)))
+    given = [moment, plain.replace(tzinfo=moment.tz), moment.date(), moment.time(), moment.add(days=1) - moment]
+    expected = [plain, plain, plain.date(), plain.time(), timedelta(days=1)]
+    assert repr(portable({"a": given}, has_pendulum=False)) == repr({"a": expected})
+    assert repr(portable(given, has_pendulum=True)) == repr(given)
+    others = [pd.NaT, pd.Timestamp(1), plain.replace(tzinfo=ZoneInfo("Europe/Paris"))]
+    assert repr(portable(others, has_pendulum=False)) == repr(others)
+
+
+def test_dicts_may_spell_every_field_of_a_pod_as_the_client_does():
+    names = ["V1PodSpec"]
+    for name in names:
+        model = getattr(k8s, name)
+        assert list(plain(dict.fromkeys(model.attribute_map, 1))) == list(model.attribute_map.values())
+        names += set(re.findall(r"\w*V1\w+", str(model.openapi_types))).difference(names)
+
+
+def test_one_name_is_not_taken_for_a_list_of_letters():
+    with pytest.raises(TypeError, match="configmaps must be a list, not str"):
+        KubernetesPodOperator(task_id="a", image="i", configmaps="settings").build_pod()
+
+
+def test_an_env_file_may_have_comments():
+    text = "# all\nA=1 # one\nexport B='x # y'  # two\nC=a#b\nD=\"it's\"\nE=\nF='a' b"
+    (container,) = DockerOperator(task_id="a", image="i", env_file=text, mount_tmp_dir=False).build_pod()["spec"][
+        "containers"
+    ]
+    assert [each["value"] for each in container["env"]] == ["1", "x # y", "a#b", "it's", "", "'a' b"]
 
 
 def test_docker_arguments_in_a_pods_terms():

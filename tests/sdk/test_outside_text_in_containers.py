@@ -66,6 +66,8 @@ def test_pods(arguments, x, expected):
         ({"entrypoint": "sh -c", "command": [f"echo {X}"]}, "a;b", REFUSED),
         ({"environment": {"PATH": X}}, "PATH", ["PATH"]),
         ({"env_file": f"A={X}"}, "a\nB=b", REFUSED),
+        ({"env_file": f"A={X}"}, "a #b", REFUSED),
+        ({"env_file": f"A='{X}' # note"}, "a #b", ["a #b"]),
     ],
 )
 def test_docker(arguments, x, expected):

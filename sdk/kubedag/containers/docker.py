@@ -152,9 +152,9 @@ class DockerOperator(ContainerOperator):
         return {"metadata": given(annotations=self.labels), "spec": spec}
 
     def guarded_pod(self, guard: Guard) -> Manifest:
-        from kubedag.containers.outside_text import check_command, check_lines, marked_words
+        from kubedag.containers.outside_text import check_command, check_env_file, marked_words
 
-        check_lines(self.env_file or "", guard, "env_file")
+        check_env_file(self.env_file or "", _read_env, guard)
         parts = [
             marked_words(getattr(self, name), partial(_split, name=name), guard) for name in ("entrypoint", "command")
         ]
@@ -178,4 +178,10 @@ def _quantity(size: float | str | None) -> str | None:
 
 def _read_env(text: str) -> dict[str, Any]:
     lines = re.findall(r"^\s*(?:export\s+)?([^#=\s]+)[ \t]*=[ \t]*(.*?)[ \t]*$", text, re.MULTILINE)
-    return {name: value[1:-1] if re.fullmatch(r"""(["']).*\1""", value) else value for name, value in lines}
+    return {name: _env_value(written) for name, written in lines}
+
+
+def _env_value(written: str) -> str:
+    """Without its quotes, or a comment after it."""
+    quoted = re.fullmatch(r"""(["'])(.*?)\1(?:\s+#.*)?""", written)
+    return quoted[2] if quoted else re.split(r"\s#", written)[0].rstrip()

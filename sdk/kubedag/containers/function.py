@@ -5,18 +5,16 @@ import base64
 import pickle
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import datetime
 from importlib import import_module
 from typing import Any, Final
 
 from kubedag.containers.kubernetes import KubernetesPodOperator
 from kubedag.containers.manifests import Manifest
-from kubedag.definitions.nesting import rebuild
 from kubedag.masking import known_secrets
+from kubedag.operators.portable import portable
 from kubedag.operators.source import definition_of
 from kubedag.pod_merging import merge_pods
 from kubedag.wire import TASK_CONTAINER, XCOM_FILE
-from kubedag.xcom import LazySequence
 
 # Linux allows one variable 128 KiB.
 _PIECE: Final = 100_000
@@ -60,7 +58,7 @@ class KubernetesFunctionOperator(KubernetesPodOperator):
     def build_pod(self) -> Manifest:
         definition = definition_of(self.python_callable)
         serializer = "dill" if self.use_dill else "pickle"
-        values = rebuild((list(self.op_args), dict(self.op_kwargs)), _portable)
+        values = portable((list(self.op_args), dict(self.op_kwargs)), has_pendulum=False)
         arguments = import_module(serializer).dumps(values, protocol=4)
         call = definition.name, ast.unparse(definition), serializer, arguments, XCOM_FILE if self.do_xcom_push else ""
         text = base64.b64encode(zlib.compress(pickle.dumps(call, protocol=4))).decode()
@@ -70,9 +68,3 @@ class KubernetesFunctionOperator(KubernetesPodOperator):
         container = {"name": TASK_CONTAINER, "command": ["python", "-u", "-c", _PROGRAM], "args": [], "env": env}
         pod: Manifest = merge_pods(super().build_pod(), {"spec": {"containers": [container]}})
         return pod
-
-
-def _portable(value: Any) -> Any:
-    if isinstance(value, LazySequence):
-        return rebuild(list(value), _portable)
-    return datetime.fromisoformat(value.isoformat()) if isinstance(value, datetime) else value

@@ -218,9 +218,10 @@ class KubernetesPodOperator(ContainerOperator):
         return pod
 
     def _from_arguments(self) -> Manifest:
+        configmaps = manifests.words(self.configmaps, "configmaps")
         lists = {
             "env": manifests.variables(self.env_vars) + manifests.variables(self.pod_runtime_info_envs),
-            "envFrom": [*self.env_from, *({"configMapRef": {"name": name}} for name in self.configmaps)],
+            "envFrom": [*self.env_from, *({"configMapRef": {"name": name}} for name in configmaps)],
             "volumeMounts": list(self.volume_mounts),
             "volumes": list(self.volumes),
         }

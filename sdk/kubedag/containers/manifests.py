@@ -24,7 +24,9 @@ OLD_RESOURCES: Final = {
     "limit_ephemeral_storage": ("limits", "ephemeral-storage"),
     "limit_gpu": ("limits", "nvidia.com/gpu"),
 }
-_CAPITALS: Final = {"Ip": "IP", "Ipc": "IPC", "Pid": "PID", "Fqdn": "FQDN"}
+_CAPITALS: Final = {
+    each.lower(): each for each in ("API", "FQDN", "ID", "IO", "IP", "IPC", "PID", "URI", "UUID", "WWNs")
+}
 
 
 def fields_of(value: Any) -> Mapping[str, str] | None:
@@ -50,8 +52,8 @@ def plain(value: Any, field: str = "") -> Any:
 
 
 def _camel(key: str) -> str:
-    first, *others = key.split("_")
-    return first + "".join(_CAPITALS.get(word.capitalize(), word.capitalize()) for word in others)
+    first, *others = key.removeprefix("_").split("_")
+    return first + "".join(_CAPITALS.get(word.lower(), word.capitalize()) for word in others)
 
 
 def given(**fields: Any) -> Manifest:

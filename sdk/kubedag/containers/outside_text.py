@@ -58,12 +58,17 @@ def marked_words(command: Any, split: Callable[[Any], list[str]], guard: Guard) 
     return split(marked)
 
 
-def check_lines(text: str, guard: Guard, field: str) -> None:
-    def check() -> None:
-        if mark("\n") in guard.most_marked(text):
-            raise Active("\n", "between variables", "variables")
+def check_env_file(text: str, read: Callable[[str], dict[str, str]], guard: Guard) -> None:
+    """Text from outside must begin neither another variable nor a comment."""
+    marked = guard.most_marked(text)
 
-    judge(field, check)
+    def check() -> None:
+        if mark("\n") in marked:
+            raise Active("\n", "between variables", "variables")
+        if mark("#") in marked and list(map(unmark, read(marked).values())) != list(read(text).values()):
+            raise Active("#", "at the start of a comment", "variables")
+
+    judge("env_file", check)
 
 
 def _expanded(marked: str, variables: dict[str, str]) -> str:

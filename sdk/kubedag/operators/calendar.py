@@ -70,7 +70,7 @@ class BranchDayOfWeekOperator(_CalendarBranch):
 
 
 class BranchDateTimeOperator(_CalendarBranch):
-    """True between two bounds, either of which may be None. Times of day that are out of order span midnight."""
+    """True between two bounds, either of which may be None. Of two times out of order, the upper is tomorrow's."""
 
     def __init__(
         self, *, target_lower: datetime | time | None, target_upper: datetime | time | None, **kwargs: Any

@@ -13,20 +13,18 @@ import site
 import sys
 import tempfile
 from collections.abc import Container, Iterable, Mapping, Sequence
-from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from kubedag.definitions.arguments import as_list
 from kubedag.definitions.context import Context
-from kubedag.definitions.nesting import rebuild
 from kubedag.exceptions import AirflowException, AirflowSkipException
 from kubedag.operators.bash import environment
+from kubedag.operators.portable import portable
 from kubedag.operators.process import run_process
 from kubedag.operators.python import BranchPythonOperator, PythonOperator
 from kubedag.operators.source import definition_of
-from kubedag.xcom import LazySequence
 
 # Old syntax only, and nothing of kubedag's: the other Python may be any version, with nothing installed.
 _CHILD = """
@@ -80,18 +78,11 @@ class _OtherPythonOperator(PythonOperator):
         raise NotImplementedError
 
     def keyword_arguments(self, context: Context) -> Mapping[str, Any]:
-        portable = context.copy()
+        offered = context.copy()
         for name in _STAYS_BEHIND:
-            if name in portable or name in portable.unlisted:
-                del portable[name]  # Unlike `pop`, this does not make the value.
-        return rebuild(dict(super().keyword_arguments(portable)), self._portable)  # type: ignore[no-any-return]
-
-    def _portable(self, value: Any) -> Any:
-        if isinstance(value, LazySequence):
-            return rebuild(list(value), self._portable)
-        if isinstance(value, datetime) and type(value) is not datetime and not self._has_pendulum():
-            return datetime.fromisoformat(value.isoformat())
-        return value
+            if name in offered or name in offered.unlisted:
+                del offered[name]  # Unlike `pop`, this does not make the value.
+        return super().keyword_arguments(offered)
 
     def execute_callable(self) -> Any:
         serializer = import_module(self.serializer)
@@ -107,7 +98,7 @@ class _OtherPythonOperator(PythonOperator):
         with tempfile.TemporaryDirectory(prefix="kubedag-") as name:
             scratch = Path(name)
             (scratch / "call.json").write_text(json.dumps(job))
-            arguments = rebuild(list(self.op_args), self._portable), self.op_kwargs
+            arguments = portable((list(self.op_args), dict(self.op_kwargs)), has_pendulum=self._has_pendulum())
             (scratch / "arguments").write_bytes(serializer.dumps(arguments, protocol=4))
             env = environment(self.env_vars or {}, inherit=self.inherit_env)
             code, line = run_process([self._interpreter(scratch), "-u", "-c", _CHILD], env=env, cwd=name)

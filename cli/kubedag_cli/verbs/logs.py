@@ -96,7 +96,9 @@ async def _follow(
                 if not shown_try:
                     _attempts(instance, try_number)
                 return
-            notes.say(f"waiting for {instance['title']}: {_standing(instance)}")
+            # After a log has been read to its end, the state that was read before it is out of date.
+            if not wanted:
+                notes.say(f"waiting for {instance['title']}: {_standing(instance)}")
         if run.abandoned:
             raise Trouble(run.status.message)
         await _pause(run)

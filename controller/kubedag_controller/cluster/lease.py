@@ -92,7 +92,8 @@ class Lease:
     async def release(self) -> None:
         """Lets the next leader start at once. `keep` must have been stopped."""
         self._trusted_until = 0
-        with contextlib.suppress(Unreachable, Deposed, _Raced):
+        # An uninstall takes the controller's rights away before it has stopped.
+        with contextlib.suppress(Unreachable, Refused, Deposed, _Raced):
             await self._write(await self._mine(), None)
 
     async def _mine(self) -> Body:

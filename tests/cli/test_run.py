@@ -21,6 +21,14 @@ PYTHON = """
 """
 
 
+def test_a_conf_key_that_is_nearly_a_param_gets_a_warning(write):
+    done = kubedag("run", write(PYTHON), '--conf={"sise": 4, "ticket": 1}')
+    assert done.stdout == "show = 1\n"
+    assert re.findall("warning: .*", done.stderr) == [
+        "warning: the conf's 'sise' is not a param (did you mean 'size'?)"
+    ]
+
+
 def test_the_report_is_all_that_goes_to_standard_output(write):
     report = json.loads(kubedag("run", write(PYTHON), "--json", '--conf={"size": 4}').stdout)
     assert report.pop("seconds") > 0

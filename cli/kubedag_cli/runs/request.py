@@ -1,11 +1,13 @@
 """From flags to the spec of a run."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
 from kubedag_cli.errors import BadInput
+from kubedag_cli.terminal import note
 from kubedag_controller.resources.dagrun import RunSpec
-from kubedag_controller.resources.problems import parse
+from kubedag_controller.resources.problems import did_you_mean, parse
 
 
 def run_request(base: dict[str, Any], *, conf: str | None, logical_date: str | None) -> RunSpec:
@@ -21,3 +23,11 @@ def run_request(base: dict[str, Any], *, conf: str | None, logical_date: str | N
             raise BadInput(f"--logical-date takes a date such as {example}, not {logical_date!r}") from None
         request["logicalDate"] = date if date.tzinfo else date.replace(tzinfo=UTC)
     return parse(RunSpec, request, "")
+
+
+def warn_of_misspelt_keys(conf: Collection[str], params: Collection[str]) -> None:
+    """A conf may hold more than params, so a slip would leave one at its default without a word."""
+    unset = [name for name in params if name not in conf]
+    for key in conf:
+        if key not in params and (hint := did_you_mean(key, unset)):
+            note(f"warning: the conf's {key!r} is not a param{hint}")

@@ -13,6 +13,7 @@ from kubedag_cli.errors import BadInput, Trouble
 from kubedag_cli.runs import local_runs
 from kubedag_cli.runs.following import follow
 from kubedag_cli.runs.found import as_data
+from kubedag_cli.runs.request import run_request, warn_of_misspelt_keys
 from kubedag_cli.target import Target
 from kubedag_cli.terminal import clean, note, print_json
 from kubedag_controller.cluster.api import Body
@@ -35,6 +36,8 @@ async def trigger(
             await warn_if_unserved(kube, kube.namespace)
         began = time.monotonic()
         run = ClusterRun(kube, await actions.start_run(kube, dag, conf=conf, logical_date=logical_date, run_id=run_id))
+        given = run_request({"dag": dag["metadata"]["name"]}, conf=conf, logical_date=None).conf
+        warn_of_misspelt_keys(given, [param["name"] for param in dag["spec"].get("params", [])])
         if wait:
             dag_id = dag["spec"].get("dagId", dag["metadata"]["name"])
             return await follow(run, dag_id, began=began, outlives_us=True, as_json=as_json)

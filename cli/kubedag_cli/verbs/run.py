@@ -15,7 +15,7 @@ from kubedag.setting_names import GIVEN, VARIABLE
 from kubedag_cli.errors import BadInput
 from kubedag_cli.runs import local_runs
 from kubedag_cli.runs.following import Started, follow
-from kubedag_cli.runs.request import run_request
+from kubedag_cli.runs.request import run_request, warn_of_misspelt_keys
 from kubedag_cli.source import files
 from kubedag_cli.source.dag_file import FoundDag, choose_among
 from kubedag_cli.source.options import Source
@@ -81,6 +81,7 @@ def run(options: Options) -> bool:
         # The flags go over what a DAGRun in the same file asks for.
         asked = next((run.dump() for run in file.runs if run.dag == dag.name), {"dag": dag.name})
         request = run_request(asked, conf=options.conf, logical_date=options.logical_date)
+        warn_of_misspelt_keys(request.conf, [param.name for param in dag.spec.params])
         if options.cluster:
             start = _on_cluster(options, dag, request, env)
         else:

@@ -4,6 +4,7 @@ Results are stored in the journal as they arrive, so a change to `Result` or `St
 """
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from typing import Any, Final, Literal, NotRequired, TypedDict
 
@@ -24,6 +25,8 @@ OWN_SECRET: Final = "(own)"
 TASK_CONTAINER: Final = "task"
 RUNNER_OPTIONS: Final = ("image", "env", "imagePullSecrets")
 """Those of a container task's Pod options that also hold for a runner that works for it."""
+JINJA: Final = re.compile(r"\{[{%#]")
+"""Text without this needs no rendering."""
 XCOM_FILE: Final = "/airflow/xcom/return.json"
 ARGUMENT_FIELDS: Final = frozenset({"op_args", "op_kwargs"})
 RENDERED: Final = "log/rendered"

@@ -1,12 +1,10 @@
 """Finds the Jinja in a YAML DAG that no run could render, such as Bash's `${#name}`."""
 
-import re
 from collections.abc import Iterator
-from typing import Any, Final
+from typing import Any
 
+from kubedag.wire import JINJA
 from kubedag_controller.resources.dag import DagSpec
-
-_MARKER: Final = re.compile(r"\{[{%#]")
 
 
 def template_problems(spec: DagSpec) -> Iterator[str]:
@@ -19,7 +17,7 @@ def template_problems(spec: DagSpec) -> Iterator[str]:
 
 
 def _templates(value: Any) -> Iterator[str]:
-    if isinstance(value, str) and _MARKER.search(value):
+    if isinstance(value, str) and JINJA.search(value):
         yield value
     elif isinstance(value, dict) and value.keys() != {"literal"} and "fromTask" not in value:
         yield from _templates(list(value.values()))

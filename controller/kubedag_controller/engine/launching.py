@@ -1,17 +1,14 @@
 """Which attempts are a container that the controller launches, and not a runner's. It follows from those before."""
 
-import re
 from typing import Final
 
-from kubedag.wire import Launch, Result
+from kubedag.wire import JINJA, Launch, Result
 from kubedag_controller.engine.instance import Instance
 from kubedag_controller.engine.retries import memory_steps
 from kubedag_controller.resources.dag import Task
 
 CONTAINER_SHAPE: Final = "container"
 """No runner has this shape, so none is given such an attempt."""
-
-_JINJA: Final = re.compile(r"\{[{%#]")
 
 
 def launch_of(instance: Instance) -> Launch | None:
@@ -58,4 +55,4 @@ def _needs_runner(task: Task) -> bool:
         return True
     container = task.container
     texts = (container.image, container.working_dir or "", *container.command, *container.args, *task.args.values())
-    return any(not isinstance(text, str) or _JINJA.search(text) for text in texts)
+    return any(not isinstance(text, str) or JINJA.search(text) for text in texts)

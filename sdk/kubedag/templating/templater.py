@@ -14,6 +14,7 @@ from kubedag.definitions.context import attempt_context
 from kubedag.definitions.nesting import rebuild
 from kubedag.definitions.references import XComArg
 from kubedag.templating.languages import code_in
+from kubedag.wire import JINJA
 
 if TYPE_CHECKING:
     import jinja2
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from kubedag.execution.dag_run import DagRun
     from kubedag.templating.outside import StandIns
 
-_MARKER = re.compile(r"\{[{%#]")
 _LINE_END = re.compile(r"\r\n?")
 
 
@@ -150,7 +150,7 @@ class Templater:
     def _render_text(self, text: str, context: Context, env: jinja2.Environment | None) -> Any:
         dag = self.get_dag()
         is_custom = env is not None or (dag is not None and dag.jinja_environment_kwargs)
-        if not (is_custom or _MARKER.search(text) or self.names_file(text)):
+        if not (is_custom or JINJA.search(text) or self.names_file(text)):
             return _without_jinja(text, native=self._is_native())
         from kubedag.templating.environment import read_template, render
 

@@ -61,9 +61,8 @@ def mask_secret(secret: object, name: str | None = None) -> None:
     elif isinstance(secret, bytes | bytearray):
         mask_secret(secret.decode(errors="replace"), name)
     elif type(secret) is int:
-        if name is None or name.lower().endswith(
-            "password"
-        ):  # Under other names, such as `token_ttl`, it is a setting.
+        # Under other names, such as `token_ttl`, it is a setting.
+        if name is None or name.lower().endswith("password"):
             _remember(str(secret))
     elif isinstance(secret, Iterable):
         for each in secret:

@@ -104,11 +104,8 @@ class Trial:
 
     def describe(self):
         """Enough to tell a stall of kubedag from one of Kubernetes, since the release goes when the test ends."""
-        release = self.release
         unfinished = {name: status for name, status in self.statuses().items() if "endedAt" not in status}
-        self.say(f"stalled, with these runs open: {unfinished}")
-        print(release.dags("get", "pods"), release.system("get", "pods,endpointslices"), sep="\n")
-        print(release.system("logs", "--selector=app.kubernetes.io/component=controller", "--tail=40"), flush=True)
+        self.say(f"stalled, with these runs open: {unfinished}\n{self.release.describe()}")
 
     def read(self):
         def fetch():
